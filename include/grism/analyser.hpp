@@ -1,0 +1,115 @@
+#pragma once
+
+#include <cstdint>
+#include <memory>
+#include <span>
+#include <vector>
+
+#include "grism/device.hpp"
+#include "grism/samples.hpp"
+
+namespace grism {
+
+/// All are periodic, as `scipy.signal.get_window` makes them.
+enum class Window { hann, hamming, blackman, blackman_harris, flattop, kaiser, rectangular };
+
+struct AnalyserSettings {
+  enum class Row { peak, mean };
+
+  SampleFormat format = {};
+  /// Channels alternate sample by sample; one is analysed.
+  std::size_t channels = 1, channel = 0;
+  /// 16 to 2^20.
+  std::size_t fft_size = 1024;
+  /// 0 to 0.99.
+  double overlap = 0.75;
+  Window window = Window::blackman_harris;
+  double kaiser_beta = 8.6;
+
+  /// Rows of the density histogram, up to 255; 0 turns it off.
+  std::size_t density_levels = 128;
+  /// Levels beyond the range count in the first or the last row.
+  double density_bottom_dbfs = -128, density_top_dbfs = 0;
+
+  /// The most rows that the waterfall holds; 0 turns it off. When it is full, neighbouring
+  /// rows merge and `spectra_per_row` doubles.
+  std::size_t waterfall_rows = 0;
+  std::uint64_t spectra_per_row = 1;
+  Row waterfall = Row::peak;
+  /// Where there are more bins than this, neighbours share a column of the density histogram
+  /// and of a peak waterfall.
+  std::size_t max_columns = 4096;
+
+  /// Samples from one frame to the next: `fft_size - floor(overlap * fft_size)`.
+  GRISM_API std::size_t hop() const;
+  bool operator==(const AnalyserSettings&) const = default;
+};
+
+/// What an analyser has seen. Powers are linear with the window's gain removed: a full-scale
+/// complex tone reads 1, which is 0 dBFS. Bins rise in frequency. Real input gives
+/// `fft_size / 2 + 1` bins that hold the power of both sides.
+struct GRISM_API Spectrum {
+  struct Density {
+    std::size_t columns = 0, bins_per_column = 1;
+    /// `[level][column]`, lowest level first. Each bin of each spectrum is one hit.
+    std::vector<std::uint64_t> hits;
+  };
+  struct Waterfall {
+    struct Row {
+      std::uint64_t first_sample = 0;  ///< Where its first frame starts.
+      std::uint64_t spectra = 0;       ///< Valid ones; with none, its powers are 0.
+    };
+    std::size_t columns = 0, bins_per_column = 1;
+    std::vector<Row> rows;     ///< Oldest first.
+    std::vector<float> power;  ///< `[row][column]`
+  };
+
+  AnalyserSettings settings;
+  std::uint64_t samples = 0;
+  /// Frames in the traces, and frames left out because they held NaN or infinity.
+  std::uint64_t spectra = 0, invalid_spectra = 0;
+  /// The window's equivalent noise bandwidth. Times rate / fft_size it is the resolution
+  /// bandwidth, and a power divided by that is a power per hertz.
+  double noise_bandwidth_bins = 1;
+  /// All 0 while `spectra` is 0.
+  std::vector<double> mean, max, min;
+  Density density;
+  Waterfall waterfall;
+
+  /// Of a bin's centre, as a fraction of the sample rate.
+  double frequency(std::size_t bin) const;
+  /// Adds the result of a later part of the recording, analysed with the same settings.
+  void merge(const Spectrum& later);
+};
+
+/// Turns a stream of samples into a `Spectrum`. How the stream is cut into pieces does not
+/// matter. One thread at a time may use an analyser.
+class GRISM_API Analyser {
+ public:
+  Analyser(const Device& device, const AnalyserSettings& settings);
+  Analyser(Analyser&&) noexcept;
+  Analyser& operator=(Analyser&&) noexcept;
+  ~Analyser();
+
+  /// Takes any number of bytes, even part of a sample.
+  void push(std::span<const std::byte> bytes);
+  /// `push` without its copy: fill the start of this pinned memory, then `commit` that much.
+  std::span<std::byte> acquire();
+  void commit(std::size_t bytes);
+  /// Takes samples that are on the device. They are read on the device's queue, so later
+  /// commands there may overwrite them.
+  void push(cl_mem buffer, std::size_t first_sample, std::size_t samples);
+  /// Marks a break in the stream, where `lost` samples are missing. No frame spans it.
+  void gap(std::uint64_t lost = 0);
+
+  /// Waits for all that was pushed. Pushing may go on afterwards.
+  Spectrum result();
+  /// Forgets the results so far. The stream goes on, with its position and unfinished frames.
+  void reset();
+
+ private:
+  struct State;
+  std::unique_ptr<State> state_;
+};
+
+}  // namespace grism

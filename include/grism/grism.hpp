@@ -1,0 +1,6 @@
+#pragma once
+
+#include "grism/analyser.hpp"
+#include "grism/convolution.hpp"
+#include "grism/device.hpp"
+#include "grism/plan.hpp"

@@ -1,0 +1,27 @@
+find_package(OpenCL REQUIRED)
+find_package(fmt REQUIRED)
+find_package(Threads REQUIRED)
+
+set(core_sources "")
+set(core_kernels "")
+foreach(room support opencl plan codegen fft spectrum image)
+  file(GLOB sources CONFIGURE_DEPENDS ${room}/*.cpp)
+  file(GLOB kernels CONFIGURE_DEPENDS ${room}/*.cl)
+  list(APPEND core_sources ${sources})
+  list(APPEND core_kernels ${kernels})
+endforeach()
+
+# The program and the tests link this archive, which shows them the internal headers too.
+add_library(grism_core STATIC ${core_sources})
+target_include_directories(grism_core PUBLIC ${PROJECT_SOURCE_DIR}/include .)
+target_compile_definitions(grism_core PUBLIC CL_TARGET_OPENCL_VERSION=120)
+target_link_libraries(grism_core PUBLIC OpenCL::OpenCL fmt::fmt Threads::Threads)
+grism_embed_kernels(grism_core ${core_kernels})
+
+# What users link: the same objects, with only the public interface visible.
+add_library(grism SHARED $<TARGET_OBJECTS:grism_core>)
+add_library(grism::grism ALIAS grism)
+target_include_directories(grism PUBLIC $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include>)
+target_compile_features(grism PUBLIC cxx_std_20)
+target_link_libraries(grism PUBLIC OpenCL::OpenCL PRIVATE fmt::fmt Threads::Threads)
+set_target_properties(grism PROPERTIES VERSION ${PROJECT_VERSION} SOVERSION 0)

@@ -1,0 +1,186 @@
+#include <algorithm>
+#include <charconv>
+#include <cstdlib>
+#include <mutex>
+#include <sstream>
+#include <tuple>
+
+#include "opencl/device_state.hpp"
+#include "opencl/status.hpp"
+#include "support/fail.hpp"
+#include "support/text.hpp"
+
+namespace grism {
+namespace {
+
+using opencl::check;
+
+DeviceInfo inspect(cl_device_id id) {
+  constexpr std::string_view attempt = "query a device";
+  const auto text = [&](cl_device_info key) {
+    return opencl::query_text(attempt, clGetDeviceInfo, id, key);
+  };
+  const auto number = [&]<class T>(T, cl_device_info key) {
+    return opencl::query<T>(attempt, clGetDeviceInfo, id, key);
+  };
+  const cl_device_type type = number(cl_device_type{}, CL_DEVICE_TYPE);
+  DeviceInfo info{.id = id,
+                  .type = (type & CL_DEVICE_TYPE_GPU) != 0   ? DeviceInfo::Type::gpu
+                          : (type & CL_DEVICE_TYPE_CPU) != 0 ? DeviceInfo::Type::cpu
+                                                             : DeviceInfo::Type::accelerator,
+                  .name = text(CL_DEVICE_NAME),
+                  .vendor = text(CL_DEVICE_VENDOR),
+                  .platform = opencl::query_text(attempt, clGetPlatformInfo,
+                                                 number(cl_platform_id{}, CL_DEVICE_PLATFORM),
+                                                 cl_platform_info{CL_PLATFORM_NAME}),
+                  .version = text(CL_DEVICE_VERSION),
+                  .driver = text(CL_DRIVER_VERSION),
+                  .compute_units = number(cl_uint{}, CL_DEVICE_MAX_COMPUTE_UNITS),
+                  .global_memory = number(cl_ulong{}, CL_DEVICE_GLOBAL_MEM_SIZE),
+                  .max_allocation = number(cl_ulong{}, CL_DEVICE_MAX_MEM_ALLOC_SIZE),
+                  .local_memory = number(cl_ulong{}, CL_DEVICE_LOCAL_MEM_SIZE),
+                  .max_group_size = number(std::size_t{}, CL_DEVICE_MAX_WORK_GROUP_SIZE),
+                  .images = number(cl_bool{}, CL_DEVICE_IMAGE_SUPPORT) != CL_FALSE};
+  std::istringstream extensions(text(CL_DEVICE_EXTENSIONS));
+  for (std::string name; extensions >> name;) info.extensions.push_back(name);
+  info.fp64 = std::ranges::count(info.extensions, "cl_khr_fp64") != 0;
+  return info;
+}
+
+/// A platform that answers with an error has no devices; it must not hide the others.
+template <class Id, class Getter>
+std::vector<Id> enumerate(Getter getter) {
+  cl_uint count = 0;
+  if (getter(0, nullptr, &count) != CL_SUCCESS || count == 0) return {};
+  std::vector<Id> ids(count);
+  check(getter(count, ids.data(), nullptr), "list the OpenCL devices");
+  return ids;
+}
+
+bool too_old(const DeviceInfo& info) {
+  return info.version.starts_with("OpenCL 1.0") || info.version.starts_with("OpenCL 1.1");
+}
+
+bool weaker(const DeviceInfo& a, const DeviceInfo& b) {
+  // An integrated GPU may count more, but far smaller, compute units than a card.
+  const auto rank = [](const DeviceInfo& info) {
+    const bool integrated = contains(info.vendor, "Intel") && !contains(info.name, "Arc");
+    return std::tuple(!too_old(info), -static_cast<int>(info.type), !integrated, info.compute_units,
+                      info.global_memory);
+  };
+  return rank(a) < rank(b);
+}
+
+bool matches(const DeviceInfo& info, std::string_view choice) {
+  constexpr const char* type_names[] = {"gpu", "accelerator", "cpu"};
+  const std::string part = lower_case(choice);
+  if (std::ranges::count(type_names, part) != 0) {
+    return part == type_names[static_cast<int>(info.type)];
+  }
+  const bool pocl = contains(info.version, "PoCL");
+  return contains(lower_case(info.name + '\n' + info.vendor + '\n' + info.platform), part) ||
+         (pocl && part == "pocl");
+}
+
+opencl::Queue create_queue(cl_context context, const DeviceInfo& info) {
+  cl_int status = CL_SUCCESS;
+  opencl::Queue queue(clCreateCommandQueue(context, info.id, 0, &status));
+  if (status != CL_SUCCESS) opencl::fail_with(status, "create a queue", info.name);
+  return queue;
+}
+
+std::shared_ptr<Device::State> adopt(cl_context context, cl_device_id id) {
+  auto state = std::make_shared<Device::State>();
+  state->info = inspect(id);
+  if (too_old(state->info)) {
+    fail(Error::Kind::unsupported, "{} offers {}, but Grism needs OpenCL 1.2; update its driver",
+         state->info.name, state->info.version);
+  }
+  check(clRetainContext(context), "use the context");
+  state->context.reset(context);
+  return state;
+}
+
+}  // namespace
+
+std::vector<DeviceInfo> Device::list() {
+  // Some drivers crash when two threads make their first call at once.
+  static std::mutex first_call;
+  const std::scoped_lock lock(first_call);
+  std::vector<DeviceInfo> devices;
+  for (cl_platform_id platform : enumerate<cl_platform_id>(clGetPlatformIDs)) {
+    const auto get = [&](auto... rest) {
+      return clGetDeviceIDs(platform, CL_DEVICE_TYPE_ALL, rest...);
+    };
+    for (cl_device_id id : enumerate<cl_device_id>(get)) devices.push_back(inspect(id));
+  }
+  return devices;
+}
+
+Device Device::best() {
+  return select({});
+}
+
+Device Device::select(std::string_view choice) {
+  if (const char* named = std::getenv("GRISM_DEVICE"); choice.empty() && named != nullptr) {
+    choice = named;
+  }
+  const std::vector<DeviceInfo> devices = list();
+  if (devices.empty()) {
+    fail(Error::Kind::unsupported,
+         "no OpenCL device was found; install your GPU's OpenCL driver, or PoCL to use the "
+         "processor (Debian and Ubuntu: sudo apt install pocl-opencl-icd)");
+  }
+  std::size_t index = 0;
+  const char* end = choice.data() + choice.size();
+  // "1" is an index, but "4090" is part of a name.
+  const bool by_index =
+      !choice.empty() && choice.size() < 3 && std::from_chars(choice.data(), end, index).ptr == end;
+  const DeviceInfo* chosen = nullptr;
+  std::string known;
+  for (std::size_t i = 0; i < devices.size(); ++i) {
+    known += fmt::format("\n  {}: {} ({})", i, devices[i].name, devices[i].platform);
+    const bool wanted = by_index ? i == index : matches(devices[i], choice);
+    if (wanted && (chosen == nullptr || weaker(*chosen, devices[i]))) chosen = &devices[i];
+  }
+  require(chosen != nullptr, "no device matches \"{}\"; the devices are:{}", choice, known);
+
+  cl_int status = CL_SUCCESS;
+  const opencl::Context context(
+      clCreateContext(nullptr, 1, &chosen->id, nullptr, nullptr, &status));
+  if (status != CL_SUCCESS) opencl::fail_with(status, "create a context", chosen->name);
+  return wrap(context.get(), chosen->id);
+}
+
+Device Device::wrap(cl_command_queue queue) {
+  const auto ask = [&]<class T>(T, cl_command_queue_info key) {
+    return opencl::query<T>("use the queue", clGetCommandQueueInfo, queue, key);
+  };
+  auto state = adopt(ask(cl_context{}, CL_QUEUE_CONTEXT), ask(cl_device_id{}, CL_QUEUE_DEVICE));
+  state->out_of_order = (ask(cl_command_queue_properties{}, CL_QUEUE_PROPERTIES) &
+                         CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE) != 0;
+  check(clRetainCommandQueue(queue), "use the queue");
+  state->queue.reset(queue);
+  return Device(std::move(state));
+}
+
+Device Device::wrap(cl_context context, cl_device_id device) {
+  auto state = adopt(context, device);
+  state->queue = create_queue(context, state->info);
+  return Device(std::move(state));
+}
+
+const DeviceInfo& Device::info() const {
+  return state_->info;
+}
+cl_context Device::context() const {
+  return state_->context.get();
+}
+cl_command_queue Device::queue() const {
+  return state_->queue.get();
+}
+void Device::finish() const {
+  check(clFinish(queue()), "finish the queued work", *this);
+}
+
+}  // namespace grism

@@ -1,0 +1,123 @@
+#include "opencl/kernel.hpp"
+
+#include <vector>
+
+#include "opencl/binary_cache.hpp"
+#include "opencl/status.hpp"
+#include "support/arithmetic.hpp"
+#include "support/fail.hpp"
+
+namespace grism::opencl {
+namespace {
+
+cl_int compile(const Device& device, const Program& program, const std::string& options) {
+  return clBuildProgram(program.get(), 1, &device.info().id, options.c_str(), nullptr, nullptr);
+}
+
+Program load_binary(const Device& device, const std::string& binary, const std::string& options) {
+  const std::size_t size = binary.size();
+  const auto* bytes = reinterpret_cast<const unsigned char*>(binary.data());
+  Program program(clCreateProgramWithBinary(device.context(), 1, &device.info().id, &size, &bytes,
+                                            nullptr, nullptr));
+  if (program && compile(device, program, options) != CL_SUCCESS) program.reset();
+  return program;
+}
+
+/// Empty if the driver will not say. A caller's context may have other devices besides ours.
+std::string binary_of(const Device& device, const Program& program) {
+  cl_uint count = 0;
+  const auto ask = [&](cl_program_info key, std::size_t bytes, void* answer) {
+    return clGetProgramInfo(program.get(), key, bytes, answer, nullptr) == CL_SUCCESS;
+  };
+  if (!ask(CL_PROGRAM_NUM_DEVICES, sizeof count, &count)) return {};
+  std::vector<cl_device_id> ids(count);
+  std::vector<std::size_t> sizes(count);
+  if (!ask(CL_PROGRAM_DEVICES, count * sizeof(cl_device_id), ids.data()) ||
+      !ask(CL_PROGRAM_BINARY_SIZES, count * sizeof(std::size_t), sizes.data())) {
+    return {};
+  }
+  std::vector<std::string> binaries(count);
+  std::vector<char*> targets;
+  for (cl_uint i = 0; i < count; ++i) {
+    binaries[i].resize(sizes[i]);
+    targets.push_back(binaries[i].data());
+  }
+  if (!ask(CL_PROGRAM_BINARIES, count * sizeof(char*), targets.data())) return {};
+  for (cl_uint i = 0; i < count; ++i) {
+    if (ids[i] == device.info().id) return binaries[i];
+  }
+  return {};
+}
+
+}  // namespace
+
+Program build(const Device& device, const std::string& source, const std::string& options) {
+  const DeviceInfo& info = device.info();
+  const std::string key = fmt::format("{}\n{}\n{}\n{}\n{}\n{}", info.platform, info.name,
+                                      info.version, info.driver, options, source);
+  const BinaryCache cache = BinaryCache::of_user();
+  if (const auto binary = cache.find(key)) {
+    if (Program program = load_binary(device, *binary, options)) return program;
+  }
+
+  cl_int status = CL_SUCCESS;
+  const char* text = source.c_str();
+  Program program(clCreateProgramWithSource(device.context(), 1, &text, nullptr, &status));
+  check(status, "create a program", device);
+  status = compile(device, program, options);
+  if (status == CL_BUILD_PROGRAM_FAILURE) {
+    const std::string log = query_text("read the build log", clGetProgramBuildInfo, program.get(),
+                                       info.id, cl_program_build_info{CL_PROGRAM_BUILD_LOG});
+    throw Error(Error::Kind::build,
+                fmt::format("cannot build a kernel on {}: {}; the build log follows\n{}", info.name,
+                            status_name(status), log),
+                status);
+  }
+  check(status, "build a kernel", device);
+  if (const std::string binary = binary_of(device, program); !binary.empty()) {
+    cache.store(key, binary);
+  }
+  return program;
+}
+
+Kernel::Kernel(const Device& device, const Program& program, const std::string& name)
+    : device_(device), name_(name) {
+  cl_int status = CL_SUCCESS;
+  handle_.reset(clCreateKernel(program.get(), name.c_str(), &status));
+  check(status, "create the kernel " + name, device);
+}
+
+void Kernel::set(cl_uint index, std::size_t bytes, const void* value) const {
+  const cl_int status = clSetKernelArg(handle_.get(), index, bytes, value);
+  if (status != CL_SUCCESS) {
+    check(status, fmt::format("set argument {} of the kernel {}", index, name_), device_);
+  }
+}
+
+void Kernel::enqueue(cl_command_queue queue, const Range& range, std::span<const cl_event> wait_for,
+                     cl_event* done) const {
+  const bool grouped = range.group[0] != 0;
+  std::array items = range.items;
+  for (std::size_t i = 0; grouped && i < items.size(); ++i) {
+    items[i] = round_up(items[i], range.group[i]);
+  }
+  const cl_uint dimensions = items[2] > 1 ? 3 : items[1] > 1 ? 2 : 1;
+  const cl_int status = clEnqueueNDRangeKernel(queue, handle_.get(), dimensions, nullptr,
+                                               items.data(), grouped ? range.group.data() : nullptr,
+                                               static_cast<cl_uint>(wait_for.size()),
+                                               wait_for.empty() ? nullptr : wait_for.data(), done);
+  if (status != CL_SUCCESS) check(status, "enqueue the kernel " + name_, device_);
+}
+
+std::size_t Kernel::max_group_size() const {
+  return query<std::size_t>("query a kernel", clGetKernelWorkGroupInfo, handle_.get(),
+                            device_.info().id,
+                            cl_kernel_work_group_info{CL_KERNEL_WORK_GROUP_SIZE});
+}
+
+std::size_t Kernel::local_bytes() const {
+  return query<cl_ulong>("query a kernel", clGetKernelWorkGroupInfo, handle_.get(),
+                         device_.info().id, cl_kernel_work_group_info{CL_KERNEL_LOCAL_MEM_SIZE});
+}
+
+}  // namespace grism::opencl

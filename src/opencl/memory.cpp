@@ -1,0 +1,98 @@
+#include "opencl/memory.hpp"
+
+#include "opencl/device_state.hpp"
+#include "opencl/status.hpp"
+#include "support/fail.hpp"
+
+namespace grism {
+namespace opencl {
+namespace {
+
+Memory create(const Device& device, cl_mem_flags flags, std::size_t bytes, const void* contents,
+              std::string_view purpose) {
+  const DeviceInfo& info = device.info();
+  require(bytes != 0, "cannot allocate 0 bytes for {}", purpose);
+  if (bytes > info.max_allocation) {
+    fail(Error::Kind::unsupported, "{} needs {} bytes, but {} allows {} in one buffer", purpose,
+         bytes, info.name, info.max_allocation);
+  }
+  cl_int status = CL_SUCCESS;
+  Memory memory(
+      clCreateBuffer(device.context(), flags, bytes, const_cast<void*>(contents), &status));
+  if (status != CL_SUCCESS) {
+    fail_with(status, fmt::format("allocate {} bytes for {}", bytes, purpose), info.name);
+  }
+  return memory;
+}
+
+}  // namespace
+
+Memory allocate(const Device& device, std::size_t bytes, std::string_view purpose) {
+  return create(device, CL_MEM_READ_WRITE, bytes, nullptr, purpose);
+}
+
+Memory constant(const Device& device, std::span<const std::byte> bytes, std::string_view purpose) {
+  return create(device, CL_MEM_READ_ONLY | CL_MEM_COPY_HOST_PTR, bytes.size(), bytes.data(),
+                purpose);
+}
+
+std::size_t size_of(cl_mem buffer, std::string_view role) {
+  require(buffer != nullptr, "the {} buffer is null", role);
+  std::size_t bytes = 0;
+  const cl_int status = clGetMemObjectInfo(buffer, CL_MEM_SIZE, sizeof bytes, &bytes, nullptr);
+  if (status != CL_SUCCESS) fail_with(status, fmt::format("use the {} buffer", role), {});
+  return bytes;
+}
+
+void keep_order(const Device& device) {
+  if (!device.state().out_of_order) return;
+  check(clEnqueueBarrierWithWaitList(device.queue(), 0, nullptr, nullptr), "order the queue",
+        device);
+}
+
+Pinned::Pinned(const Device& device, std::size_t bytes)
+    : device_(device),
+      memory_(create(device, CL_MEM_READ_WRITE | CL_MEM_ALLOC_HOST_PTR, bytes, nullptr,
+                     "pinned host memory")) {
+  cl_int status = CL_SUCCESS;
+  void* start =
+      clEnqueueMapBuffer(device.queue(), memory_.get(), CL_TRUE, CL_MAP_READ | CL_MAP_WRITE, 0,
+                         bytes, 0, nullptr, nullptr, &status);
+  check(status, "map pinned host memory", device);
+  bytes_ = {static_cast<std::byte*>(start), bytes};
+}
+
+Pinned::~Pinned() {
+  if (!memory_) return;
+  clEnqueueUnmapMemObject(device_.queue(), memory_.get(), bytes_.data(), 0, nullptr, nullptr);
+  clFinish(device_.queue());
+}
+
+}  // namespace opencl
+
+Buffer::Buffer(const Device& device, std::size_t bytes)
+    : device_(device), memory_(opencl::allocate(device, bytes, "a buffer")), bytes_(bytes) {}
+
+void Buffer::write(std::span<const std::byte> bytes, std::size_t offset) const {
+  require(offset <= bytes_ && bytes.size() <= bytes_ - offset,
+          "cannot write {} bytes at offset {} of a buffer of {}", bytes.size(), offset, bytes_);
+  if (bytes.empty()) return;
+  opencl::keep_order(device_);
+  opencl::check(clEnqueueWriteBuffer(device_.queue(), *this, CL_TRUE, offset, bytes.size(),
+                                     bytes.data(), 0, nullptr, nullptr),
+                "write a buffer", device_);
+  // A blocking write only promises that `bytes` may be reused, not that other queues see it.
+  device_.finish();
+}
+
+void Buffer::read(std::span<std::byte> bytes, std::size_t offset) const {
+  require(offset <= bytes_ && bytes.size() <= bytes_ - offset,
+          "cannot read {} bytes at offset {} of a buffer of {}", bytes.size(), offset, bytes_);
+  if (bytes.empty()) return;
+  opencl::keep_order(device_);
+  opencl::check(clEnqueueReadBuffer(device_.queue(), *this, CL_TRUE, offset, bytes.size(),
+                                    bytes.data(), 0, nullptr, nullptr),
+                "read a buffer", device_);
+}
+
+}  // namespace grism

@@ -1,0 +1,22 @@
+find_package(GTest REQUIRED)
+
+set(GRISM_SHARED_DIR ${PROJECT_SOURCE_DIR}/../shared CACHE PATH
+    "Recordings that some tests read; those tests skip where it is absent")
+
+# grism_add_tests(ROOM [LIBRARY...]) makes one test program of tests/ROOM/*.cpp.
+function(grism_add_tests room)
+  file(GLOB sources CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/tests/${room}/*.cpp)
+  add_executable(test_${room} ${sources})
+  target_include_directories(test_${room} PRIVATE ${PROJECT_SOURCE_DIR}/tests)
+  target_compile_definitions(test_${room} PRIVATE GRISM_SHARED_DIR="${GRISM_SHARED_DIR}")
+  # Tests spend their time in the library and the driver; optimising them only slows the build.
+  target_compile_options(test_${room} PRIVATE -O0)
+  target_link_libraries(test_${room} PRIVATE grism_core GTest::gmock GTest::gtest_main ${ARGN})
+  add_test(NAME ${room} COMMAND test_${room})
+endfunction()
+
+file(GLOB rooms CONFIGURE_DEPENDS */CMakeLists.txt)
+foreach(list_file IN LISTS rooms)
+  cmake_path(GET list_file PARENT_PATH room)
+  add_subdirectory(${room})
+endforeach()
