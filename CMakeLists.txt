@@ -23,6 +23,12 @@ add_compile_options(
 include(cmake/embed.cmake)
 add_subdirectory(src)
 
+if(GRISM_PROGRAM)
+  add_subdirectory(src/io)
+  add_subdirectory(src/display)
+  add_subdirectory(src/cli)
+endif()
+
 if(GRISM_TESTS)
   enable_testing()
   add_subdirectory(tests)

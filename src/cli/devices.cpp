@@ -1,0 +1,69 @@
+#include <fmt/core.h>
+
+#include "cli/json.hpp"
+#include "cli/options.hpp"
+
+namespace grism::cli {
+namespace {
+
+const char* type_name(const DeviceInfo& info) {
+  constexpr const char* names[] = {"gpu", "accelerator", "cpu"};
+  return names[static_cast<int>(info.type)];
+}
+
+std::string size_text(std::size_t bytes) {
+  const int shift = bytes >> 30 != 0 ? 30 : bytes >> 20 != 0 ? 20 : 10;
+  return fmt::format("{:.4g} {}iB", static_cast<double>(bytes) / (1 << shift), " KMG"[shift / 10]);
+}
+
+Json describe(std::size_t index, const DeviceInfo& info, bool selected) {
+  return Json::object({{"index", index},
+                       {"name", info.name},
+                       {"selected", selected},
+                       {"type", type_name(info)},
+                       {"vendor", info.vendor},
+                       {"platform", info.platform},
+                       {"version", info.version},
+                       {"driver", info.driver},
+                       {"compute_units", info.compute_units},
+                       {"global_memory", info.global_memory},
+                       {"max_allocation", info.max_allocation},
+                       {"local_memory", info.local_memory},
+                       {"max_group_size", info.max_group_size},
+                       {"fp64", info.fp64},
+                       {"images", info.images},
+                       {"extensions", info.extensions}});
+}
+
+void print(std::size_t index, const DeviceInfo& info, bool selected) {
+  fmt::print("{}: {}{}\n", index, info.name, selected ? "  (selected)" : "");
+  fmt::print("   Type      {}, {} compute units, work-groups of up to {}\n", type_name(info),
+             info.compute_units, info.max_group_size);
+  fmt::print("   Platform  {}, driver {}\n", info.platform, info.driver);
+  fmt::print("   Version   {}\n", info.version);
+  fmt::print("   Memory    {}, up to {} in one buffer; {} local\n", size_text(info.global_memory),
+             size_text(info.max_allocation), size_text(info.local_memory));
+  fmt::print("   Offers    single {}precision, {}images\n", info.fp64 ? "and double " : "",
+             info.images ? "" : "no ");
+}
+
+int run(Options& options) {
+  options.parse();
+  const cl_device_id selected = options.device().info().id;
+  const std::vector<DeviceInfo> devices = Device::list();
+  std::vector<Json> described;
+  for (std::size_t i = 0; i < devices.size(); ++i) {
+    if (options.json()) {
+      described.push_back(describe(i, devices[i], devices[i].id == selected));
+    } else {
+      print(i, devices[i], devices[i].id == selected);
+    }
+  }
+  if (options.json()) Json::object({{"devices", described}}).print();
+  return 0;
+}
+
+const Subcommand devices("devices", "List the OpenCL devices and what each offers", run);
+
+}  // namespace
+}  // namespace grism::cli

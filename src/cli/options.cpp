@@ -1,0 +1,123 @@
+#include "cli/options.hpp"
+
+#include <fmt/core.h>
+#include <CLI/App.hpp>
+#include <CLI/Config.hpp>
+#include <CLI/Formatter.hpp>
+
+#include <algorithm>
+
+#include "io/numbers.hpp"
+#include "support/text.hpp"
+
+namespace grism::cli {
+namespace {
+
+template <class T>
+T expect(const std::optional<T>& value, const std::string& text, const char* what) {
+  if (value) return *value;
+  throw UsageError(
+      fmt::format("\"{}\" is not {}{}", text, what,
+                  contains(text, ",") ? "; write decimals with a point, and no commas" : ""));
+}
+
+}  // namespace
+
+Options::Options(const std::string& command, const std::string& summary,
+                 std::vector<std::string> words)
+    : app_(std::make_unique<CLI::App>(summary, "grism " + command)), words_(std::move(words)) {
+  app_->option_defaults()->multi_option_policy(CLI::MultiOptionPolicy::TakeLast);
+  app_->set_help_flag("-h,--help", "Print this help");
+}
+
+Options::~Options() = default;
+
+void Options::argument(const std::string& name, std::string& value, const std::string& help,
+                       bool required) {
+  app_->add_option(name, value, help)->required(required)->type_name("");
+}
+
+void Options::arguments(const std::string& name, std::vector<std::string>& values,
+                        const std::string& help, bool required) {
+  app_->add_option(name, values, help)
+      ->required(required)
+      ->type_name("")
+      ->multi_option_policy(CLI::MultiOptionPolicy::TakeAll);
+}
+
+void Options::flag(const std::string& names, bool& value, const std::string& help) {
+  app_->add_flag(names, value, help);
+}
+
+void Options::custom(const std::string& names, const std::string& placeholder,
+                     const std::string& help, const std::function<void(const std::string&)>& take) {
+  const auto take_named = [take,
+                           name = names.substr(names.rfind(',') + 1)](const std::string& text) {
+    try {
+      take(text);
+    } catch (const UsageError& error) {
+      throw UsageError(name + ": " + error.what());
+    }
+  };
+  app_->add_option_function<std::string>(names, take_named, help)->type_name(placeholder);
+}
+
+void Options::hertz(const std::string& names, std::optional<double>& value,
+                    const std::string& placeholder, const std::string& help) {
+  custom(names, placeholder, help, [&value](const std::string& text) {
+    value = expect(io::parse_hertz(text), text, "a number such as 100e6, 100M, 2.4GHz or 250k");
+  });
+}
+
+void Options::seconds(const std::string& names, std::optional<double>& value,
+                      const std::string& help) {
+  custom(names, "SECONDS", help, [&value](const std::string& text) {
+    value = expect(io::parse_seconds(text), text, "a time such as 1.5, 20ms or 2min");
+  });
+}
+
+void Options::convert(const std::string& text, double& value) {
+  value = expect(io::parse_number(text), text, "a number");
+}
+
+void Options::convert(const std::string& text, std::size_t& value) {
+  value = expect(io::parse_count(text), text, "a whole number of 0 or more");
+}
+
+void Options::choose(const std::string& names, const std::string& placeholder,
+                     const std::string& help, const std::vector<std::string>& words,
+                     const std::function<void(std::size_t)>& take) {
+  std::string list;
+  for (const std::string& word : words) list += (list.empty() ? "" : ", ") + word;
+  // "Blackman_Harris" and SciPy's "blackmanharris" both mean "blackman-harris".
+  const auto plain = [](const std::string& word) {
+    std::string letters = lower_case(word);
+    std::erase_if(letters, [](char letter) { return contains("-_ ", {&letter, 1}); });
+    return letters;
+  };
+  custom(names, placeholder, help + ": " + list, [=](const std::string& text) {
+    const auto found = std::ranges::find(words, plain(text), plain);
+    if (found == words.end()) throw UsageError(fmt::format("\"{}\" is not one of {}", text, list));
+    take(found - words.begin());
+  });
+}
+
+void Options::footer(const std::string& text) {
+  app_->footer(text);
+}
+
+void Options::parse() {
+  option("--device", device_, "DEVICE", "An index or part of a name from `grism devices`");
+  flag("--json", json_, "Print the result as JSON");
+  try {
+    std::vector<std::string> last_first(words_.rbegin(), words_.rend());
+    app_->parse(last_first);
+  } catch (const CLI::CallForHelp&) {
+    fmt::print("{}", app_->help());
+    throw HelpShown();
+  } catch (const CLI::ParseError& error) {
+    throw UsageError(error.what());
+  }
+}
+
+}  // namespace grism::cli
