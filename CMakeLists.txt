@@ -4,6 +4,7 @@ project(grism VERSION 0.1.0 LANGUAGES C CXX
 
 option(GRISM_PROGRAM "Build the grism program" ${PROJECT_IS_TOP_LEVEL})
 option(GRISM_TESTS "Build the tests" ${PROJECT_IS_TOP_LEVEL})
+option(GRISM_BENCH "Build the benchmark against other libraries" OFF)
 
 if(PROJECT_IS_TOP_LEVEL AND NOT CMAKE_BUILD_TYPE)
   set(CMAKE_BUILD_TYPE Release CACHE STRING "" FORCE)
@@ -22,6 +23,7 @@ add_compile_options(
 
 include(cmake/embed.cmake)
 add_subdirectory(src)
+add_subdirectory(src/timing)
 
 if(GRISM_PROGRAM)
   add_subdirectory(src/io)
@@ -32,4 +34,8 @@ endif()
 if(GRISM_TESTS)
   enable_testing()
   add_subdirectory(tests)
+endif()
+
+if(GRISM_BENCH)
+  add_subdirectory(bench)
 endif()
