@@ -1,6 +1,9 @@
 #pragma once
 
 #include "grism/analyser.hpp"
+#include "grism/capture.hpp"
 #include "grism/convolution.hpp"
 #include "grism/device.hpp"
+#include "grism/gl.hpp"
+#include "grism/pixels.hpp"
 #include "grism/plan.hpp"
