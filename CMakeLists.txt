@@ -3,6 +3,7 @@ project(grism VERSION 0.1.0 LANGUAGES C CXX
         DESCRIPTION "FFTs, spectra and image processing on any OpenCL device")
 
 option(GRISM_PROGRAM "Build the grism program" ${PROJECT_IS_TOP_LEVEL})
+option(GRISM_WINDOW "Build the commands that open a window" ON)
 option(GRISM_TESTS "Build the tests" ${PROJECT_IS_TOP_LEVEL})
 option(GRISM_BENCH "Build the benchmark against other libraries" OFF)
 
@@ -29,6 +30,10 @@ if(GRISM_PROGRAM)
   add_subdirectory(src/io)
   add_subdirectory(src/display)
   add_subdirectory(src/cli)
+  if(GRISM_WINDOW)
+    add_subdirectory(src/display/window)
+    add_subdirectory(src/cli/window)
+  endif()
 endif()
 
 if(GRISM_TESTS)
