@@ -1,0 +1,215 @@
+#include "io/sigmf_metadata.hpp"
+
+#include <nlohmann/json.hpp>
+
+#include <algorithm>
+#include <cmath>
+#include <ctime>
+
+#include "io/bytes.hpp"
+#include "io/numbers.hpp"
+#include "support/fail.hpp"
+
+namespace grism::io {
+namespace {
+
+using Json = nlohmann::json;
+
+/// One object of the metadata. Keys are given without their "core:".
+class Fields {
+ public:
+  Fields(const Json& object, std::string place) : object_(&object), place_(std::move(place)) {
+    if (!object.is_object()) fail(Error::Kind::io, "{} must be a JSON object", place_);
+  }
+
+  std::optional<std::string> text(const char* key) const {
+    const Json* value = find(key);
+    if (value == nullptr) return std::nullopt;
+    return value->is_string() ? value->get<std::string>() : value->dump();
+  }
+
+  std::optional<double> hertz(const char* key) const {
+    return parsed(key, parse_hertz, "a number");
+  }
+
+  std::optional<std::uint64_t> count(const char* key) const {
+    // Indices counted from 1970 are too large for a double.
+    const Json* value = find(key);
+    if (value != nullptr && value->is_number_unsigned() &&
+        value->get<std::uint64_t>() <= Piece::to_end) {
+      return value->get<std::uint64_t>();
+    }
+    return parsed(key, parse_count, "a whole number of 0 or more");
+  }
+
+  [[noreturn]] void refuse(const char* key, std::string_view wanted) const {
+    fail(Error::Kind::io, "{}: core:{} is {}, but must be {}", place_, key,
+         find(key) != nullptr ? find(key)->dump() : "missing", wanted);
+  }
+
+ private:
+  const Json* find(const char* key) const {
+    const auto found = object_->find(std::string("core:") + key);
+    return found == object_->end() || found->is_null() ? nullptr : &*found;
+  }
+
+  template <class T>
+  std::optional<T> parsed(const char* key, std::optional<T> (*parse)(std::string_view),
+                          const char* wanted) const {
+    const std::optional<std::string> written = text(key);
+    const std::optional<T> value = written ? parse(*written) : std::nullopt;
+    if (written && !value) refuse(key, wanted);
+    return value;
+  }
+
+  const Json* object_;
+  std::string place_;
+};
+
+/// The captures or the annotations, in order of their starts.
+std::vector<std::pair<std::uint64_t, Fields>> segments(const Json& root, const char* key,
+                                                       const std::string& name) {
+  std::vector<std::pair<std::uint64_t, Fields>> list;
+  const auto found = root.find(key);
+  if (found == root.end() || found->is_null()) return list;
+  if (!found->is_array()) fail(Error::Kind::io, "{}: \"{}\" must be a JSON array", name, key);
+  for (const Json& item : *found) {
+    const Fields fields(item, fmt::format("{}: {}[{}]", name, key, list.size()));
+    list.emplace_back(fields.count("sample_start").value_or(0), fields);
+  }
+  std::ranges::stable_sort(list, {}, [](const auto& segment) { return segment.first; });
+  return list;
+}
+
+/// To the second, which is all that some recorders write.
+std::optional<std::time_t> time_of(const Fields& capture) {
+  std::tm parts{};
+  const std::string text = capture.text("datetime").value_or("");
+  if (strptime(text.c_str(), "%Y-%m-%dT%H:%M:%S", &parts) == nullptr) return std::nullopt;
+  return timegm(&parts);
+}
+
+void read_global(const Fields& global, const SourceOptions& options, SigmfMetadata& metadata) {
+  StreamInfo& info = metadata.info;
+  if (const auto format = SampleFormat::parse(global.text("datatype").value_or(""))) {
+    info.format = *format;
+    info.format_origin = Origin::metadata;
+  } else if (!options.format) {
+    global.refuse("datatype", "a type such as cu8, ci16_le or cf32_le; or pass --format");
+  }
+  info.rate = options.rate ? options.rate : global.hertz("sample_rate");
+  if (info.rate && *info.rate <= 0) global.refuse("sample_rate", "more than 0; or pass -s");
+  if (info.rate) info.rate_origin = Origin::metadata;
+  info.channels = global.count("num_channels").value_or(1);
+  if (info.channels == 0 || info.channels > 4096) global.refuse("num_channels", "from 1 to 4096");
+  metadata.trailing_bytes = global.count("trailing_bytes").value_or(0);
+  metadata.dataset = global.text("dataset").value_or("");
+  if (metadata.dataset.find_first_of(std::string_view("/\\\0", 3)) != std::string::npos ||
+      metadata.dataset == "..") {
+    global.refuse("dataset", "the name of a file in the same folder, without a path");
+  }
+  if (global.text("metadata_only") == "true") {
+    fail(Error::Kind::io, "{} is metadata only: it comes without samples", info.name);
+  }
+}
+
+/// Returns where each capture starts.
+std::vector<std::uint64_t> read_captures(const Json& root, std::uint64_t offset, const Warn& warn,
+                                         SigmfMetadata& metadata) {
+  StreamInfo& info = metadata.info;
+  const auto captures = segments(root, "captures", info.name);
+  if (captures.empty()) return {};
+  // Writers disagree on whether captures count from core:offset; the first one tells.
+  if (captures[0].first < offset) offset = 0;
+  info.start_time = captures[0].second.text("datetime").value_or("");
+  for (const auto& [start, capture] : captures) {
+    if (!info.centre) info.centre = capture.hertz("frequency");
+  }
+  if (info.centre) info.centre_origin = Origin::metadata;
+
+  std::vector<std::uint64_t> starts;
+  std::optional<double> centre = info.centre;
+  std::optional<std::uint64_t> index;  // The global index that the capture before had, or implied.
+  std::size_t untuned = 0;
+  for (std::size_t i = 0; i < captures.size(); ++i) {
+    const Fields& capture = captures[i].second;
+    const std::uint64_t start = captures[i].first - offset;
+    const std::uint64_t elapsed = i == 0 ? 0 : start - starts.back();
+    starts.push_back(start);
+    if (const auto bytes = capture.count("header_bytes")) {
+      metadata.headers.push_back({start, *bytes});
+    }
+
+    const std::optional<double> frequency = capture.hertz("frequency");
+    if (centre && !frequency) ++untuned;
+    Break next{.sample = start, .centre = frequency ? frequency : centre};
+    const std::uint64_t expected = index ? *index + elapsed : captures[i].first;
+    index = capture.count("global_index").value_or(expected);
+    if (i == 0) continue;
+    const auto before = time_of(captures[i - 1].second);
+    const auto now = time_of(capture);
+    const bool paused = before && now && info.rate &&
+                        std::abs(std::difftime(*now, *before) - elapsed / *info.rate) > 1;
+    if (*index > expected) next.lost = *index - expected;
+    if (*index < expected || (*index == expected && paused)) next.lost.reset();
+    if (next.centre != centre || next.lost != 0U) info.breaks.push_back(next);
+    centre = next.centre;
+  }
+  if (untuned != 0) {
+    warn(fmt::format("{}: {} of its {} captures give no frequency, and keep their neighbour's",
+                     info.name, untuned, captures.size()));
+  }
+  return starts;
+}
+
+void read_annotations(const Json& root, std::uint64_t offset,
+                      const std::vector<std::uint64_t>& capture_starts, StreamInfo& info) {
+  for (const auto& [start, fields] : segments(root, "annotations", info.name)) {
+    const std::optional<std::uint64_t> count = fields.count("sample_count");
+    if (count && start < offset && start + *count <= offset) continue;
+    Annotation annotation{.first_sample = std::max(start, offset) - offset,
+                          .samples = Piece::to_end};
+    const auto next_capture = std::ranges::upper_bound(capture_starts, annotation.first_sample);
+    if (count) {
+      annotation.samples = start + *count - offset - annotation.first_sample;
+    } else if (next_capture != capture_starts.end()) {
+      annotation.samples = *next_capture - annotation.first_sample;
+    }
+    const auto low = fields.hertz("freq_lower_edge");
+    const auto high = fields.hertz("freq_upper_edge");
+    if (low && high) annotation.band = {std::min(*low, *high), std::max(*low, *high)};
+    annotation.label = fields.text("label").value_or(fields.text("comment").value_or(""));
+    info.annotations.push_back(annotation);
+  }
+}
+
+}  // namespace
+
+SigmfMetadata SigmfMetadata::parse(std::string_view text, const std::string& name,
+                                   const SourceOptions& options) {
+  Json root;
+  try {
+    root = Json::parse(text, nullptr, true, true);
+  } catch (const Json::exception& error) {
+    const std::string_view cause = error.what();
+    fail(Error::Kind::io, "{} is not valid JSON: {}", name, cause.substr(cause.find(' ') + 1));
+  }
+  if (!root.contains("global")) {
+    fail(Error::Kind::io, "{} is not SigMF metadata: it has no \"global\" object", name);
+  }
+  const Fields global(root["global"], name + ": global");
+  SigmfMetadata metadata{.info = {.name = name}};
+  read_global(global, options, metadata);
+  const std::uint64_t offset = global.count("offset").value_or(0);
+  read_annotations(root, offset, read_captures(root, offset, options.warn, metadata),
+                   metadata.info);
+  return metadata;
+}
+
+bool SigmfMetadata::names_dataset(std::string_view text, const std::string& name) {
+  const Json root = Json::parse(text, nullptr, false, true);
+  const Json::json_pointer dataset("/global/core:dataset");
+  return root.contains(dataset) && root[dataset] == name;
+}
+
+}  // namespace grism::io

@@ -1,0 +1,26 @@
+#pragma once
+
+#include "io/source.hpp"
+
+namespace grism::io {
+
+/// A `.sigmf-meta` file, with every index counted from the dataset's first sample.
+struct SigmfMetadata {
+  struct Header {
+    std::uint64_t before_sample = 0, bytes = 0;
+  };
+
+  /// An annotation that runs to the end of the recording has `Piece::to_end` samples.
+  StreamInfo info;
+  std::string dataset;  ///< A file in the same folder, if it is not NAME.sigmf-data.
+  std::vector<Header> headers;
+  std::uint64_t trailing_bytes = 0;
+
+  /// `name` is for messages.
+  static SigmfMetadata parse(std::string_view text, const std::string& name,
+                             const SourceOptions& options);
+  /// Whether `text` is metadata whose dataset is the file `name`.
+  static bool names_dataset(std::string_view text, const std::string& name);
+};
+
+}  // namespace grism::io

@@ -1,0 +1,134 @@
+#include "io/source.hpp"
+
+#include <algorithm>
+
+#include "io/file_names.hpp"
+#include "io/recording.hpp"
+#include "support/arithmetic.hpp"
+#include "support/fail.hpp"
+#include "support/text.hpp"
+
+namespace grism::io {
+namespace {
+
+class Playback : public Source {
+ public:
+  Playback(Recording recording, Warn warn)
+      : Source(std::move(recording.info)),
+        bytes_(std::move(recording.samples)),
+        warn_(std::move(warn)) {
+    const std::optional<std::uint64_t> size = bytes_->size();
+    if (!size) return;
+    info_.samples = *size / info_.sample_bytes();
+    note_cut(*size % info_.sample_bytes());
+    std::erase_if(info_.breaks, [&](const Break& next) { return next.sample >= info_.samples; });
+  }
+
+  Block read(std::span<std::byte> into) override {
+    const std::size_t width = info_.sample_bytes();
+    require(into.size() >= width, "cannot read a sample of {} bytes into {}", width, into.size());
+    const auto next = info_.break_after(position_);
+    const bool breaks = next != info_.breaks.end();
+    const std::uint64_t stop =
+        breaks ? next->sample : info_.samples.value_or(Piece::to_end / width);
+    if (position_ >= stop) return {.end = true};
+    into = into.first(std::min<std::uint64_t>(into.size() / width, stop - position_) * width);
+
+    const std::uint64_t offset = position_ * width;
+    std::size_t got = bytes_->read_some(offset, into);
+    got += bytes_->read(offset + got, into.subspan(got, round_up(got, width) - got));
+    note_cut(got % width);
+    position_ += got / width;
+    Block block{.samples = got / width,
+                .end = got == 0 || got % width != 0 || position_ == info_.samples};
+    if (breaks && position_ == stop) block.then = *next;
+    return block;
+  }
+
+  void seek(std::uint64_t sample) override { position_ = sample; }
+
+ private:
+  void note_cut(std::size_t spare) const {
+    if (spare == 0) return;
+    warn_(fmt::format("{} is cut in mid-sample: its last {} of {} bytes are left out", info_.name,
+                      spare, info_.sample_bytes()));
+  }
+
+  std::shared_ptr<Bytes> bytes_;
+  Warn warn_;
+  std::uint64_t position_ = 0;
+};
+
+Recording open_recording(const std::string& input, const SourceOptions& options) {
+  if (input == "demo") return open_demo();
+  if (input != "-") {
+    if (std::optional<Recording> recording = open_sigmf(input, options)) return *recording;
+  }
+  const std::string name = input == "-" ? "standard input" : input;
+  const std::shared_ptr<Bytes> file = open_bytes(input);
+  if (file->text(0, 1).empty()) fail(Error::Kind::io, "{} is empty", name);
+  if (is_wave(*file)) return open_wave(file, name, options);
+  if (lower_case(input).ends_with(".wav") && !options.format) {
+    fail(Error::Kind::io,
+         "{} has no WAV header; if it holds bare samples, pass --format cu8, cs8, cs16 or cf32",
+         name);
+  }
+  return {{.name = name}, file};
+}
+
+/// Later tunings and annotations keep their distance from the first centre.
+void move_centre(StreamInfo& info, double centre) {
+  const double shift = centre - info.centre.value_or(0);
+  for (Break& next : info.breaks) next.centre = next.centre ? *next.centre + shift : centre;
+  for (Annotation& annotation : info.annotations) {
+    if (!annotation.band) continue;
+    annotation.band->low += shift;
+    annotation.band->high += shift;
+  }
+  info.centre = centre;
+}
+
+/// Takes each fact unless it is known from a stronger origin.
+template <class Facts>
+void learn(StreamInfo& info, const Facts& facts, Origin origin) {
+  const auto wins = [origin](bool offered, Origin& known) {
+    if (offered && origin > known) known = origin;
+    return offered && origin == known;
+  };
+  if (wins(facts.format.has_value(), info.format_origin)) info.format = *facts.format;
+  if (wins(facts.rate.has_value(), info.rate_origin)) info.rate = facts.rate;
+  if (wins(facts.centre.has_value(), info.centre_origin)) move_centre(info, *facts.centre);
+}
+
+}  // namespace
+
+std::vector<Break>::const_iterator StreamInfo::break_after(std::uint64_t sample) const {
+  return std::ranges::upper_bound(breaks, sample, {}, &Break::sample);
+}
+
+std::optional<double> StreamInfo::centre_at(std::uint64_t sample) const {
+  const auto next = break_after(sample);
+  return next == breaks.begin() ? centre : std::prev(next)->centre;
+}
+
+std::unique_ptr<Source> open_source(const std::string& input, const SourceOptions& options) {
+  require(!options.rate || *options.rate > 0, "the sample rate must be more than 0");
+  Recording recording = open_recording(input, options);
+  StreamInfo& info = recording.info;
+  info.files.push_back(input);
+  learn(info, options, Origin::option);
+  const NameFacts named = read_file_name(input);
+  learn(info, named, Origin::file_name);
+  if (!named.doubt.empty() && !(info.rate && info.centre)) {
+    options.warn(fmt::format("{}: {}", info.name, named.doubt));
+  }
+  if (info.format_origin == Origin::unknown) {
+    fail(Error::Kind::io,
+         "{}: cannot tell the sample format{}; pass --format cu8, cs8, cs16 or cf32", info.name,
+         input == "-" ? "" : " from the name");
+  }
+  if (recording.samples->size() == 0U) fail(Error::Kind::io, "{} is empty of samples", info.name);
+  return std::make_unique<Playback>(std::move(recording), options.warn);
+}
+
+}  // namespace grism::io

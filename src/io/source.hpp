@@ -1,0 +1,92 @@
+#pragma once
+
+#include <cstdint>
+#include <functional>
+#include <memory>
+#include <optional>
+#include <span>
+#include <string>
+#include <vector>
+
+#include "grism/samples.hpp"
+
+namespace grism::io {
+
+using Warn = std::function<void(const std::string&)>;
+
+/// Where a fact about a stream came from, weakest first.
+enum class Origin { unknown, file_name, metadata, option };
+
+/// A place where the samples stop following on from each other. No frame may span it.
+struct Break {
+  std::uint64_t sample = 0;  ///< The first after it.
+  /// Samples missing here, as after an overrun; empty if some are but nobody knows how many.
+  std::optional<std::uint64_t> lost = 0;
+  std::optional<double> centre;  ///< In hertz, from here on.
+};
+
+struct Annotation {
+  struct Band {
+    double low = 0, high = 0;  ///< In hertz, with the centre added if it is known.
+  };
+  std::uint64_t first_sample = 0, samples = 0;
+  std::optional<Band> band;
+  std::string label;
+};
+
+/// A sample here is one from every channel, and the first is sample 0.
+struct StreamInfo {
+  std::string name;
+  std::vector<std::string> files;  ///< All that it is read from.
+  SampleFormat format;
+  std::size_t channels = 1;
+  std::optional<double> rate, centre;  ///< In hertz; the centre is that of the first sample.
+  Origin format_origin = {}, rate_origin = {}, centre_origin = {};
+  /// Known for recordings, which can seek anywhere. Pipes and radios have no known end.
+  std::optional<std::uint64_t> samples;
+  std::string start_time;     ///< As the recorder wrote it, if it did.
+  std::vector<Break> breaks;  ///< Those known beforehand, in order.
+  std::vector<Annotation> annotations;
+
+  std::size_t sample_bytes() const { return format.bytes() * channels; }
+  /// The first of `breaks` that lies after `sample`.
+  std::vector<Break>::const_iterator break_after(std::uint64_t sample) const;
+  std::optional<double> centre_at(std::uint64_t sample) const;
+};
+
+/// What one read gave: samples, and then perhaps a break or the end. A radio that has nothing
+/// yet gives none of the three, so that its reader stays responsive.
+struct Block {
+  std::size_t samples = 0;
+  std::optional<Break> then;
+  bool end = false;
+};
+
+/// Samples in their own format, from a recording, a pipe, a generator or a radio.
+class Source {
+ public:
+  virtual ~Source() = default;
+
+  const StreamInfo& info() const { return info_; }
+  /// Puts whole samples at the start of `into`, which must have room for one.
+  virtual Block read(std::span<std::byte> into) = 0;
+  /// Makes `sample` the next one read. A source with no known end only goes forwards.
+  virtual void seek(std::uint64_t sample) = 0;
+
+ protected:
+  explicit Source(StreamInfo info) : info_(std::move(info)) {}
+  StreamInfo info_;
+};
+
+/// What the user says about the input. It overrules metadata, which overrules the file's name.
+struct SourceOptions {
+  std::optional<SampleFormat> format;
+  std::optional<double> rate, centre;
+  /// Hears of damage that was worked around, when the source opens or as it is read.
+  Warn warn = [](const std::string&) {};
+};
+
+/// `input` is a recording's path, `ARCHIVE/NAME`, "-" for standard input, or "demo".
+std::unique_ptr<Source> open_source(const std::string& input, const SourceOptions& options = {});
+
+}  // namespace grism::io
