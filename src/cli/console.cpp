@@ -13,6 +13,8 @@ constexpr std::string_view erase_line = "\r\033[K";
 }
 
 void warn(std::string_view message) {
+  // A progress line may be standing there.
+  if (isatty(STDERR_FILENO) != 0) fmt::print(stderr, "{}", erase_line);
   fmt::print(stderr, "grism: warning: {}\n", message);
 }
 

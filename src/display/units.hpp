@@ -20,6 +20,10 @@ std::string quantity(double value, std::string_view unit, int digits = 4);
 /// As `quantity`, but never in kiloseconds.
 std::string duration(double seconds);
 
+inline std::string_view level_unit(bool per_hertz) {
+  return per_hertz ? "dBFS/Hz" : "dBFS";
+}
+
 /// Of a power. Silence reads -300, which every file format and plotting tool can hold.
 double decibels(double power);
 

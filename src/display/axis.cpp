@@ -1,0 +1,55 @@
+#include "display/axis.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <cmath>
+
+#include "display/units.hpp"
+
+namespace grism::display {
+namespace {
+
+/// The smallest of 1, 2 or 5 times a power of ten that is at least `least`.
+double round_step(double least) {
+  const double decade = std::pow(10, std::floor(std::log10(least)));
+  for (const double multiple : {1, 2, 5}) {
+    if (multiple * decade >= least) return multiple * decade;
+  }
+  return 10 * decade;
+}
+
+std::string label_of(double value, double step) {
+  const int decimals = std::max(0, static_cast<int>(std::ceil(-std::log10(step) - 1e-6)));
+  return fmt::format("{}{:.{}f}", value < 0 ? "−" : "", std::abs(value), decimals);
+}
+
+}  // namespace
+
+Ruler Ruler::of(const Axis& axis, const std::string& name, const std::string& unit, Unit kind,
+                Spacing spacing) {
+  const double largest = std::max(std::abs(axis.low), std::abs(axis.high));
+  const bool prefixed = kind == Unit::prefixed || (kind == Unit::fractions_prefixed && largest < 1);
+  Prefix prefix = prefixed ? Prefix::of(largest) : Prefix();
+  // Radio people say 1090 MHz, and 1.0902 GHz takes more room than 1090.2.
+  if (prefix.factor == 1e9 && axis.high - axis.low < 1e9) prefix = Prefix::of(1e6);
+  Ruler ruler{fmt::format("{} ({}{})", name, prefix.symbol, unit)};
+
+  const double per_pixel = (axis.high - axis.low) / std::abs(axis.high_pixel - axis.low_pixel);
+  // A span that the values' precision cannot resolve has no ticks.
+  if (!std::isfinite(per_pixel) || per_pixel <= largest * 1e-15) return ruler;
+  const auto label = [&](double value, double step) {
+    return label_of(value / prefix.factor, step / prefix.factor);
+  };
+  double step = round_step(spacing.least * per_pixel);
+  while (step / per_pixel < spacing.least + spacing.per_letter * label(largest, step).size()) {
+    step = round_step(1.5 * step);
+  }
+  const auto last = std::llround(std::floor(axis.high / step + 1e-9));
+  for (auto count = std::llround(std::ceil(axis.low / step - 1e-9)); count <= last; ++count) {
+    ruler.ticks.push_back({axis.pixel(count * step), label(count * step, step)});
+  }
+  return ruler;
+}
+
+}  // namespace grism::display

@@ -1,0 +1,90 @@
+#include "display/resample.hpp"
+
+#include <algorithm>
+#include <cmath>
+
+namespace grism::display {
+namespace {
+
+/// The cells that make one pixel: the largest of those whose middles lie in it, or else a blend
+/// of the two on either side.
+struct Tap {
+  std::size_t first = 0, end = 0;
+  float blend = -1;  ///< The second's share, if it is a blend.
+
+  template <class Cell>
+  float apply(Cell cell) const {
+    if (blend < 0) {
+      float largest = -1;
+      for (std::size_t i = first; i < end; ++i) largest = std::max(largest, cell(i));
+      return largest;
+    }
+    const float a = cell(first), b = cell(first + 1);
+    if (a < 0 || b < 0) return blend < 0.5F ? a : b;
+    // Colours go by the logarithm, so that is what must change evenly.
+    if (a == 0 || b == 0) return a + (b - a) * blend;
+    return a * std::pow(b / a, blend);
+  }
+};
+
+std::vector<Tap> taps(std::size_t cells, Placement placement, std::size_t pixels) {
+  std::vector<Tap> result(pixels);
+  for (std::size_t cell = 0; cell < cells; ++cell) {
+    const double middle = placement.first_edge + (cell + 0.5) * placement.size;
+    // The last of several bins to a column may reach past the plot, but its bins do not.
+    const double reach = std::abs(placement.size) / 2;
+    if (middle + reach <= 0 || middle - reach >= pixels) continue;
+    Tap& tap = result[static_cast<std::size_t>(std::clamp<double>(middle, 0, pixels - 1))];
+    if (tap.end == 0) tap.first = cell;
+    tap.end = cell + 1;
+  }
+  for (std::size_t pixel = 0; pixel < pixels; ++pixel) {
+    const double place = (pixel + 0.5 - placement.first_edge) / placement.size;
+    if (result[pixel].end != 0 || place < 0 || place >= cells) continue;
+    const auto before = static_cast<std::size_t>(std::max(place - 0.5, 0.0));
+    result[pixel] = {before, before + 1};
+    if (place > 0.5 && before + 1 < cells) {
+      result[pixel].blend = static_cast<float>(place - 0.5 - before);
+    }
+  }
+  return result;
+}
+
+}  // namespace
+
+std::vector<float> resample(std::span<const float> cells, std::size_t columns, Placement across,
+                            Placement down, std::size_t width, std::size_t height) {
+  const std::size_t rows = cells.size() / columns;
+  std::vector<float> narrowed;
+  narrowed.reserve(rows * width);
+  const std::vector<Tap> column_taps = taps(columns, across, width);
+  for (std::size_t row = 0; row < rows; ++row) {
+    for (const Tap& tap : column_taps) {
+      narrowed.push_back(tap.apply([&](std::size_t i) { return cells[row * columns + i]; }));
+    }
+  }
+  std::vector<float> pixels;
+  pixels.reserve(height * width);
+  for (const Tap& tap : taps(rows, down, height)) {
+    for (std::size_t x = 0; x < width; ++x) {
+      pixels.push_back(tap.apply([&](std::size_t i) { return narrowed[i * width + x]; }));
+    }
+  }
+  return pixels;
+}
+
+std::vector<Point> outline(std::span<const Point> points) {
+  std::vector<Point> kept;
+  for (auto first = points.begin(); first != points.end();) {
+    const auto end = std::find_if(first, points.end(), [&](const Point& point) {
+      return std::floor(point.x) != std::floor(first->x);
+    });
+    const auto [top, bottom] = std::ranges::minmax_element(first, end, {}, &Point::y);
+    kept.push_back(*std::min(top, bottom));
+    if (top != bottom) kept.push_back(*std::max(top, bottom));
+    first = end;
+  }
+  return kept;
+}
+
+}  // namespace grism::display
