@@ -1,6 +1,7 @@
 #include "io/bytes.hpp"
 
 #include <fcntl.h>
+#include <poll.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -106,6 +107,12 @@ class Pipe : public Bytes {
     return take(into);
   }
 
+  bool stalls() override {
+    pollfd input{.fd = file_->number, .events = POLLIN};
+    const int ready = poll(&input, 1, 50);
+    return ready == 0 || (ready < 0 && errno == EINTR);
+  }
+
  private:
   std::size_t take(std::span<std::byte> into) {
     ssize_t got = 0;
@@ -145,6 +152,8 @@ class Joined : public Bytes {
     return whole_->read_some(run->end_in_whole - left,
                              into.first(std::min<std::uint64_t>(into.size(), left)));
   }
+
+  bool stalls() override { return whole_->stalls(); }
 
  private:
   struct Run {

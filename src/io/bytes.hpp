@@ -23,6 +23,8 @@ class Bytes {
   virtual std::optional<std::uint64_t> size() const = 0;
   /// Gives at least one byte, or none at the end.
   virtual std::size_t read_some(std::uint64_t offset, std::span<std::byte> into) = 0;
+  /// True if a pipe stays silent for a moment, so that reading now would have to wait.
+  virtual bool stalls() { return false; }
 
   /// Both give less than was asked only at the end.
   std::size_t read(std::uint64_t offset, std::span<std::byte> into);

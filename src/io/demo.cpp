@@ -15,7 +15,7 @@ using Complex = std::complex<float>;
 using std::numbers::pi;
 
 constexpr double rate = 10e6, centre = 915e6, seconds = 0.5;
-constexpr double burst_offset = 1.7e6, burst_start = 0.312, burst_seconds = 0.008;
+constexpr double burst_offset = 1.7e6, burst_start = 0.312, burst_seconds = 0.01;
 
 /// Random bits that depend on `index` alone, so that any sample can be computed by itself.
 std::uint64_t scramble(std::uint64_t index) {
@@ -112,6 +112,12 @@ class Demo : public Bytes {
     return turned(middle * time + deviation * period / 2 * place * (1 - std::abs(place)));
   }
 
+  /// Phase modulation gives it a comb of lines, which stands out in the density.
+  Complex burst(double time) const {
+    const double swing = 0.6 * turned(rate / 256 * time).imag();
+    return keyed(time, burst_start, burst_seconds) * turned(burst_offset * time + swing);
+  }
+
   Complex signal(std::uint64_t sample) {
     const double time = static_cast<double>(sample) / rate;
     const std::uint64_t bits = scramble(scramble(sample));
@@ -121,14 +127,13 @@ class Demo : public Bytes {
     return noise * (levels_.noise / 32768) + levels_.carrier * turned(3.75e6 * time) +
            levels_.weak_carrier * (turned(4.4e6 * time + vibrato) + turned(-4.5e6 * time)) +
            levels_.qpsk * qpsk(sample) * turned(-3.1e6 * time) + levels_.hopper * hopper(time) +
-           levels_.sweeper * sweeper(time) +
-           levels_.burst * keyed(time, burst_start, burst_seconds) * turned(burst_offset * time);
+           levels_.sweeper * sweeper(time) + levels_.burst * burst(time);
   }
 
   struct {
     float noise = amplitude(-60), carrier = amplitude(-12), weak_carrier = amplitude(-55),
           qpsk = amplitude(-30), hopper = amplitude(-32), sweeper = amplitude(-20),
-          burst = amplitude(-58);
+          burst = amplitude(-46);
   } levels_;
   std::array<Complex, 1 << 15> circle_;
   std::array<float, symbol_samples * pulse_symbols> pulse_;
@@ -141,7 +146,7 @@ class Demo : public Bytes {
 Recording open_demo() {
   const Annotation burst{static_cast<std::uint64_t>((burst_start - 0.004) * rate),
                          static_cast<std::uint64_t>((burst_seconds + 0.008) * rate),
-                         {{centre + burst_offset - 1e5, centre + burst_offset + 1e5}},
+                         {{centre + burst_offset - 3e5, centre + burst_offset + 3e5}},
                          "rare burst"};
   return {{.name = "demo",
            .format = {SampleFormat::Component::i16, true, std::endian::native == std::endian::big},

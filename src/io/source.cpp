@@ -32,6 +32,7 @@ class Playback : public Source {
     const std::uint64_t stop =
         breaks ? next->sample : info_.samples.value_or(Piece::to_end / width);
     if (position_ >= stop) return {.end = true};
+    if (bytes_->stalls()) return {};
     into = into.first(std::min<std::uint64_t>(into.size() / width, stop - position_) * width);
 
     const std::uint64_t offset = position_ * width;

@@ -54,8 +54,8 @@ struct StreamInfo {
   std::optional<double> centre_at(std::uint64_t sample) const;
 };
 
-/// What one read gave: samples, and then perhaps a break or the end. A radio that has nothing
-/// yet gives none of the three, so that its reader stays responsive.
+/// What one read gave: samples, and then perhaps a break or the end. A pipe or a radio that has
+/// nothing yet gives none of the three, so that its reader stays responsive.
 struct Block {
   std::size_t samples = 0;
   std::optional<Break> then;
