@@ -1,0 +1,173 @@
+#include <fmt/format.h>
+
+#include "codegen/side.hpp"
+#include "codegen/sweep.hpp"
+#include "plan/integers.hpp"
+
+namespace grism::codegen {
+namespace {
+
+using Method = plan::Scheme::Method;
+
+/// Where the tile keeps each element that a copy moves. `~place` marks a conjugate.
+struct Places {
+  std::vector<std::size_t> radices, strides;
+  std::size_t count, spare, first_extent;
+  bool rader, loads, in_frequency;
+
+  std::int32_t of_time(std::size_t time) const {
+    std::size_t place = 0;
+    for (std::size_t digit = radices.size(); digit-- > 0; time /= radices[digit]) {
+      place += time % radices[digit] * strides[digit];
+    }
+    return static_cast<std::int32_t>(place);
+  }
+
+  std::int32_t of_frequency(std::size_t bin, std::size_t first_radix) const {
+    std::size_t place = 0;
+    for (std::size_t digit = 0; digit < radices.size(); ++digit) {
+      const std::size_t radix = digit == 0 ? first_radix : radices[digit];
+      place += bin % radix * strides[digit];
+      bin /= radix;
+    }
+    return static_cast<std::int32_t>(place);
+  }
+
+  std::vector<std::int32_t> operator()() const {
+    std::size_t n = 1;
+    for (const std::size_t radix : radices) n *= radix;
+    if (rader) {
+      std::vector<std::int32_t> places(n + 1, static_cast<std::int32_t>(spare));
+      const std::vector<std::size_t> powers = plan::generator_powers(n + 1);
+      for (std::size_t q = 0; q < n; ++q) places[powers[loads ? q : (n - q) % n]] = of_time(q);
+      return places;
+    }
+    std::vector<std::int32_t> places(count);
+    for (std::size_t k = 0; k < count; ++k) {
+      places[k] = !in_frequency                   ? of_time(k)
+                  : loads                         ? of_frequency(k, first_extent)
+                  : k % radices[0] < first_extent ? of_frequency(k, radices[0])
+                                                  : ~of_frequency(n - k, radices[0]);
+    }
+    return places;
+  }
+};
+
+class CopySweep {
+ public:
+  CopySweep(Writer& writer, const plan::Sweep& sweep)
+      : w_(writer),
+        sweep_(sweep),
+        side_(sweep.loads ? Side::in(writer) : Side::out(writer)),
+        half_(sweep.frequency_side && writer.direct() && writer.job().real) {}
+
+  void write(Part part) {
+    const std::size_t turns = turns_of(w_, sweep_);
+    const bool accumulates = sweep_.stores && w_.pass.out.accumulator;
+    const bool small = !w_.scheme().vectors && turns <= most_points_in_flight;
+    const bool prefetch = sweep_.loads && small;
+    w_.line("{{");
+    if (prefetch) w_.line("real2_t held[{}];", turns);
+    std::size_t braces = open(small || accumulates);
+    if (prefetch) {
+      w_.line("held[b] = {};", side_.fetch(index()));
+      w_.close(braces);
+      braces = open(true);
+    }
+    if (part != Part::work) {
+      side_.visit(part == Part::begin ? "grism_begin" : "grism_end", index(), ", state[b][0]");
+    } else if (sweep_.loads) {
+      w_.line("real2_t v[1] = {{{}}};", prefetch ? "held[b]" : side_.fetch(index()));
+      side_.adjust("v[0]", index());
+      side_.twist(index(), 0, 1);
+      w_.line("{} = v[0];", slot(place()));
+    } else {
+      store(accumulates);
+    }
+    w_.close(braces + 1);
+  }
+
+ private:
+  std::size_t first_extent() const { return plan::digit_extent(w_.job(), w_.scheme(), 0); }
+
+  /// Loading half a spectrum walks the tile, not memory, because some bins go to two places.
+  Index index() const {
+    if (!half_ || !sweep_.loads) return {"t", 0, sweep_.tasks - 1};
+    return {fmt::format("t % {0} + t / {0} * {1}", first_extent(), w_.scheme().radices[0]), 0,
+            w_.job().length - 1};
+  }
+
+  std::string place() {
+    const plan::Scheme& scheme = w_.scheme();
+    const bool rader = scheme.method == Method::rader;
+    if (scheme.radices.size() == 1 && !rader) return "t";
+    const Places places = {
+        scheme.radices, w_.tile.strides, sweep_.tasks, w_.tile.spare,
+        first_extent(), rader,           sweep_.loads, sweep_.frequency_side && w_.direct()};
+    const std::string name = fmt::format(
+        "places_{}_{}_{}_{}{}{}{}", fmt::join(scheme.radices, "x"), fmt::join(places.strides, "x"),
+        places.count, places.first_extent, rader ? "_rader" : "",
+        places.in_frequency ? "_bins" : "", sweep_.loads ? "_in" : "_out");
+    return w_.use({.source = plan::Parameter::Source::table,
+                   .type = "int",
+                   .name = name,
+                   .indices = places}) +
+           "[t]";
+  }
+
+  std::string slot(const std::string& place) const {
+    return w_.scheme().vectors ? fmt::format("((local real2_t*)tile)[(size_t)({}) * {} + w]", place,
+                                             w_.scheme().lines)
+                               : fmt::format("tile[w * {} + {}]", w_.tile.strides.back(), place);
+  }
+
+  void store(bool accumulates) {
+    w_.line("const int place = {};", place());
+    w_.line("real2_t v[1] = {{{}}};", slot(half_ ? "max(place, ~place)" : "place"));
+    if (half_) w_.line("v[0].y = place < 0 ? -v[0].y : v[0].y;");
+    side_.twist(index(), 0, 1);
+    if (accumulates) side_.state = ", state[b][0]";
+    side_.put("v[0]", index());
+  }
+
+  /// A CPU goes through memory a few cache lines at a time for each lane.
+  std::size_t open_lanes() {
+    const std::size_t lanes = w_.scheme().lines, tasks = sweep_.tasks;
+    const std::size_t block = sweep_.across ? 1 : std::min<std::size_t>(tasks, 16);
+    w_.line("for (int start = 0; start < {}; start += {}) {{", tasks, block);
+    w_.line("for (int w = 0; w < {}; ++w) {{", lanes);
+    const std::size_t braces = 3 + open_line(w_);
+    side_.declare_coordinates();
+    w_.line("for (int t = start; t < {}; ++t) {{",
+            tasks % block == 0 ? fmt::format("start + {}", block)
+                               : fmt::format("min(start + {}, {})", block, tasks));
+    return braces;
+  }
+
+  std::size_t open(bool unroll) {
+    if (w_.scheme().vectors) return open_lanes();
+    std::size_t braces = open_tasks(w_, sweep_, unroll);
+    if (sweep_.across) {
+      w_.line("const int w = u % {0}, t = u / {0};", w_.scheme().lines);
+    } else {
+      w_.line("const int t = u % {0}, w = u / {0};", sweep_.tasks);
+    }
+    braces += open_line(w_);
+    side_.declare_coordinates();
+    return braces;
+  }
+
+  Writer& w_;
+  const plan::Sweep& sweep_;
+  Side side_;
+  /// The tile holds half of a real transform's spectrum.
+  const bool half_;
+};
+
+}  // namespace
+
+void write_copy(Writer& writer, std::size_t sweep, Part part) {
+  CopySweep(writer, writer.tile.sweeps[sweep]).write(part);
+}
+
+}  // namespace grism::codegen

@@ -1,0 +1,63 @@
+// Complex arithmetic for generated kernels. With GRISM_LANES, a point is a vector of lines.
+
+#define GRISM_INLINE static inline __attribute__((always_inline))
+
+GRISM_INLINE real2_t grism_times(real2_t a, real2_t b) {
+  return (real2_t)(a.x * b.x - a.y * b.y, a.x * b.y + a.y * b.x);
+}
+GRISM_INLINE real2_t grism_times_conjugate(real2_t a, real2_t b) {
+  return (real2_t)(a.x * b.x + a.y * b.y, a.y * b.x - a.x * b.y);
+}
+
+#ifdef GRISM_LANES
+typedef struct {
+  lane_t x, y;
+} point_t;
+typedef lane_t slot_t;
+
+GRISM_INLINE point_t grism_point(lane_t x, lane_t y) {
+  const point_t point = {x, y};
+  return point;
+}
+GRISM_INLINE point_t grism_times_lanes(point_t a, lane_t x, lane_t y) {
+  return grism_point(a.x * x - a.y * y, a.x * y + a.y * x);
+}
+GRISM_INLINE point_t grism_turn(point_t a, real2_t b) {
+  return grism_times_lanes(a, (lane_t)(b.x), (lane_t)(b.y));
+}
+GRISM_INLINE point_t grism_turn_back(point_t a, real2_t b) {
+  return grism_point(a.x * b.x + a.y * b.y, a.y * b.x - a.x * b.y);
+}
+GRISM_INLINE point_t grism_plus(point_t a, point_t b) { return grism_point(a.x + b.x, a.y + b.y); }
+
+GRISM_INLINE point_t grism_get(local slot_t* tile, size_t at) {
+  return grism_point(tile[2 * at], tile[2 * at + 1]);
+}
+GRISM_INLINE void grism_set(local slot_t* tile, size_t at, point_t point) {
+  tile[2 * at] = point.x;
+  tile[2 * at + 1] = point.y;
+}
+// The same for a place that holds its lanes as x, y, x, y, ...
+GRISM_INLINE point_t grism_get_zipped(local slot_t* tile, size_t at) {
+  const lane_t a = tile[2 * at], b = tile[2 * at + 1];
+  return grism_point((lane_t)(a.even, b.even), (lane_t)(a.odd, b.odd));
+}
+GRISM_INLINE void grism_set_zipped(local slot_t* tile, size_t at, point_t point) {
+  lane_t a, b;
+  a.even = point.x.lo;
+  a.odd = point.y.lo;
+  b.even = point.x.hi;
+  b.odd = point.y.hi;
+  tile[2 * at] = a;
+  tile[2 * at + 1] = b;
+}
+#else
+typedef real2_t point_t;
+typedef real2_t slot_t;
+
+#define grism_turn grism_times
+#define grism_turn_back grism_times_conjugate
+#define grism_plus(a, b) ((a) + (b))
+#define grism_get(tile, at) tile[at]
+#define grism_set(tile, at, point) tile[at] = point
+#endif

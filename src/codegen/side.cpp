@@ -1,0 +1,197 @@
+#include "codegen/side.hpp"
+
+#include <fmt/format.h>
+
+#include <bit>
+#include <cmath>
+
+#include "plan/tables.hpp"
+#include "support/arithmetic.hpp"
+
+namespace grism::codegen {
+
+using plan::Flow;
+
+std::string declare_line(Writer& w) {
+  const plan::Pass& pass = w.pass;
+  const std::size_t lines = pass.scheme.lines;
+  std::string exists;
+  std::size_t next = 0;
+  if (pass.groups_follow_first_loop()) {
+    const std::size_t length = pass.loops[0].length, groups = ceil_div(length, lines);
+    w.line("const index_t i0 = group % {} * {} + w;", groups, lines);
+    w.line("uindex_t rest = group / {};", groups);
+    if (length % lines != 0) exists = fmt::format("i0 < {}", length);
+    next = 1;
+  } else {
+    w.line("const uindex_t line = group * {} + w;", lines);
+    w.line("uindex_t rest = line;");
+    if (pass.lines(1) % lines != 0) {
+      exists = fmt::format("line < {}{}", pass.lines(1), pass.sliced ? " * count" : "");
+    }
+  }
+  for (; next < pass.loops.size(); ++next) {
+    if (next + 1 == pass.loops.size()) {
+      w.line("const index_t i{} = rest{};", next, pass.sliced ? " + first" : "");
+    } else {
+      w.line("const index_t i{0} = rest % {1}; rest /= {1};", next, pass.loops[next].length);
+    }
+  }
+  return exists;
+}
+
+Side Side::in(Writer& w) {
+  const bool frequency = w.job().flow == Flow::inverse;
+  return {w, "in", frequency, frequency && w.job().real, true};
+}
+
+Side Side::out(Writer& w) {
+  const bool frequency = w.job().flow == Flow::forward;
+  return {w, "out", frequency, frequency && w.job().real, false};
+}
+
+Side Side::spectrum(Writer& w) {
+  return {w, "spectrum", false, w.job().real, true};
+}
+
+void Side::declare_coordinates() const {
+  for (std::size_t axis = 0; axis < w_.rank(); ++axis) {
+    std::vector<std::string> terms;
+    for (std::size_t i = 0; i < w_.pass.loops.size(); ++i) {
+      const plan::Dimension& loop = w_.pass.loops[i];
+      if (loop.axis != axis) continue;
+      terms.push_back(
+          fmt::format("i{} * {}", i, frequency_steps_ ? loop.frequency_step : loop.time_step));
+    }
+    if (terms.empty()) terms.emplace_back("0");
+    w_.line("const index_t {}{} = {};", prefix_, axis, fmt::join(terms, " + "));
+  }
+}
+
+std::string Side::coordinates(const std::string& k) const {
+  const plan::Dimension& line = w_.pass.line;
+  std::string text = "GRISM_ARGUMENTS";
+  for (std::size_t axis = 0; axis < w_.rank(); ++axis) {
+    text += fmt::format(", {}{}", prefix_, axis);
+    if (axis != line.axis) continue;
+    text += fmt::format(" + (index_t)({}) * {}", k,
+                        frequency_steps_ ? line.frequency_step : line.time_step);
+  }
+  return text;
+}
+
+std::size_t Side::limit() const {
+  return half_ && !mirrors() ? w_.job().length / 2 + 1 : w_.job().length;
+}
+
+std::string Side::fetch(const Index& k) const {
+  const std::size_t n = w_.job().length;
+  if (k.low >= limit()) return "(real2_t)(0)";
+  const std::string at = !mirrors() || 2 * k.high <= n ? k.text
+                         : 2 * k.low > n               ? fmt::format("{} - ({})", n, k.text)
+                                         : fmt::format("min({1}, {0} - ({1}))", n, k.text);
+  const std::string load = fmt::format("grism_{}({})", prefix_, coordinates(at));
+  return k.high < limit() ? load
+                          : fmt::format("{} < {} ? {} : (real2_t)(0)", k.text, limit(), load);
+}
+
+void Side::chirp(const std::string& value, const Index& k) const {
+  if (w_.scheme().method != plan::Scheme::Method::bluestein) return;
+  const plan::Bluestein bluestein = {.n = w_.job().length,
+                                     .inverse = w_.job().flow == Flow::inverse};
+  w_.line("{0} = grism_times({0}, {1}[{2}]);", value, w_.use(bluestein.chirp()),
+          k.high < limit() ? k.text : fmt::format("min({}, {})", k.text, limit() - 1));
+}
+
+void Side::adjust(const std::string& value, const Index& k) const {
+  const std::size_t n = w_.job().length;
+  if (k.low >= limit()) return;
+  if (half_) {
+    // Without its mirror image, a bin counts twice and only the real part of the sum is kept.
+    if (!mirrors()) w_.line("{} *= 2;", value);
+    if (mirrors() && 2 * k.high > n) w_.line("if (2 * ({}) > {}) {}.y *= -1;", k.text, n, value);
+    for (const std::size_t end : {std::size_t{0}, n % 2 == 0 ? n / 2 : n}) {
+      if (end < k.low || end > k.high || end >= limit()) continue;
+      w_.line("if ({0} == {1}) {2} = (real2_t)({2}.x{3}, 0);", k.text, end, value,
+              mirrors() ? "" : " / 2");
+    }
+  }
+  chirp(value, k);
+}
+
+void Side::visit(std::string_view function, const Index& k, std::string_view rest) const {
+  const std::size_t n = w_.job().length, radix = w_.scheme().radices[0];
+  if (k.low >= limit()) return;
+  std::string condition, at = k.text;
+  if (k.high >= limit()) condition = fmt::format("if ({} < {}) ", k.text, limit());
+  if (mirrors() && 2 * k.high > n) {
+    // These two values of digit 0 are their own mirror images, so their bins come twice.
+    const std::string once = fmt::format("d0 != 0 && 2 * d0 != {}", radix);
+    const bool always = 2 * k.low > n;
+    condition = always ? fmt::format("if ({}) ", once)
+                       : fmt::format("if (2 * ({}) <= {} || ({})) ", k.text, n, once);
+    at = always ? fmt::format("{} - ({})", n, k.text)
+                : fmt::format("min({1}, {0} - ({1}))", n, k.text);
+  }
+  w_.line("{}{}({}{});", condition, function, coordinates(at), rest);
+}
+
+void Side::put(const std::string& value, const Index& k) const {
+  const std::size_t n = w_.job().length;
+  if (k.low >= limit()) return;
+  if (mirrors() && 2 * k.high > n) w_.line("if (2 * ({}) > {}) {}.y *= -1;", k.text, n, value);
+  chirp(value, k);
+  if (w_.job().real && !half_) w_.line("{}.y = 0;", value);
+  visit("grism_out", k, fmt::format(", {}{}", value, state));
+}
+
+void Side::twist(const Index& k, std::size_t stride, std::size_t count) const {
+  if (!w_.pass.twist || frequency_steps_) return;
+  const auto [rows, columns] = *w_.pass.twist;
+  const std::size_t n = rows * columns;
+  // A root is one load from a table that fits the cache, or the product of two from small ones.
+  const std::size_t one_table = w_.scheme().vectors ? 1 << 16 : 1 << 11;
+  w_.fine_roots = n <= one_table ? n : std::size_t{1} << (std::bit_width(n - 1) + 1) / 2;
+
+  const plan::Dimension& line = w_.pass.line;
+  w_.line("{{");
+  w_.line("const uindex_t row = (uindex_t){}{} / {} % {};", prefix_, line.axis, columns, rows);
+  w_.line("const uindex_t column = (uindex_t){}{} % {} + (uindex_t)({}) * {};", prefix_, line.axis,
+          columns, k.high < limit() ? k.text : fmt::format("min({}, {})", k.text, limit() - 1),
+          line.time_step);
+  const auto root = [](const std::string& column) {
+    return fmt::format("grism_root(GRISM_ARGUMENTS, row * {})", column);
+  };
+  if (w_.scheme().vectors) {
+    w_.line("v[0] = grism_times{}(v[0], {});", loads_ ? "" : "_conjugate", root("column"));
+  } else {
+    apply_powers(w_, count, power_split(count), root("column"), !loads_,
+                 [&](std::size_t j) { return root(std::to_string(j * stride * line.time_step)); });
+  }
+  w_.close();
+}
+
+std::size_t power_split(std::size_t count) {
+  return count <= 4 ? count : static_cast<std::size_t>(std::lround(std::sqrt(count)));
+}
+
+void apply_powers(Writer& w, std::size_t count, std::size_t split, const std::string& base,
+                  bool conjugate, const std::function<std::string(std::size_t)>& power) {
+  const bool based = !base.empty();
+  if (based) w.line("const real2_t f0 = {};", base);
+  for (std::size_t j = 1; j < split; ++j) {
+    w.line("const real2_t f{} = {};", j,
+           based ? fmt::format("grism_times(f0, {})", power(j)) : power(j));
+  }
+  for (std::size_t j = based ? 0 : 1; j < count; ++j) {
+    const std::size_t low = j % split, high = j - low;
+    if (high > 0 && low == 0) w.line("const real2_t f{} = {};", high, power(high));
+    const std::string factor = high == 0 ? fmt::format("f{}", low)
+                               : low == 0 && !based
+                                   ? fmt::format("f{}", high)
+                                   : fmt::format("grism_times(f{}, f{})", low, high);
+    w.line("v[{0}] = grism_turn{1}(v[{0}], {2});", j, conjugate ? "_back" : "", factor);
+  }
+}
+
+}  // namespace grism::codegen

@@ -1,0 +1,272 @@
+#include "codegen/sweep.hpp"
+
+#include <fmt/format.h>
+
+#include "codegen/side.hpp"
+#include "plan/roots.hpp"
+#include "plan/tables.hpp"
+#include "support/arithmetic.hpp"
+
+namespace grism::codegen {
+namespace {
+
+using plan::Flow;
+using Method = plan::Scheme::Method;
+
+class ButterflySweep {
+ public:
+  ButterflySweep(Writer& writer, std::size_t index)
+      : w_(writer),
+        index_(index),
+        sweep_(writer.tile.sweeps[index]),
+        radices_(writer.scheme().radices),
+        digits_(radices_.size()),
+        radix_(sweep_.radix),
+        kept_(plan::digit_extent(writer.job(), writer.scheme(), sweep_.digit)),
+        in_(Side::in(writer)),
+        out_(Side::out(writer)) {}
+
+  void write(Part part) {
+    const std::size_t turns = turns_of(w_, sweep_);
+    const bool accumulates = sweep_.stores && w_.pass.out.accumulator;
+    const bool small = !w_.scheme().vectors && turns * radix_ <= most_points_in_flight;
+    if (part != Part::work) {
+      const std::size_t braces = open(true);
+      for (std::size_t j = 0; j < outputs(); ++j) {
+        out_.visit(part == Part::begin ? "grism_begin" : "grism_end", memory_index(j),
+                   fmt::format(", state[b][{}]", j));
+      }
+      w_.close(braces);
+      return;
+    }
+
+    const bool prefetch = sweep_.loads && small && turns > 1;
+    w_.line("{{");
+    if (prefetch) w_.line("point_t held[{}][{}];", turns, radix_);
+    std::size_t braces = open(small || accumulates);
+    if (prefetch) {
+      for (std::size_t j = 0; j < inputs(); ++j) {
+        w_.line("held[b][{}] = {};", j, in_.fetch(memory_index(j)));
+      }
+      w_.close(braces);
+      braces = open(true);
+    }
+    if (prefetch) {
+      w_.line("point_t* v = held[b];");
+    } else {
+      w_.line("point_t v[{}];", radix_);
+    }
+    read(prefetch);
+    if (sweep_.forward) forward();
+    if (sweep_.forward && sweep_.inverse) multiply();
+    if (sweep_.inverse) inverse();
+    store();
+    w_.close(braces + 1);
+  }
+
+ private:
+  bool reads_view() const { return sweep_.forward && sweep_.inverse && w_.pass.spectrum; }
+  bool real() const { return sweep_.digit == 0 && w_.job().real && w_.direct(); }
+  /// The distance between a butterfly's points in memory.
+  std::size_t stride() const { return w_.scheme().length() / radix_; }
+
+  std::size_t inputs() const {
+    if (!sweep_.forward) return kept_;
+    const bool padded = sweep_.digit == 0 && w_.scheme().method == Method::bluestein;
+    return padded ? ceil_div(in_.limit(), stride()) : radix_;
+  }
+  std::size_t outputs() const {
+    if (!sweep_.inverse) return kept_;
+    const bool cropped = sweep_.digit == 0 && w_.scheme().method == Method::bluestein;
+    return cropped ? ceil_div(out_.limit(), stride()) : radix_;
+  }
+
+  Index frequency_index(std::size_t j) const {
+    return {fmt::format("bin + {}", j * stride()), j * stride(), (j + 1) * stride() - 1};
+  }
+  Index memory_index(std::size_t j) const {
+    Index index = frequency_index(j);
+    if (sweep_.digit == 0) index.text = fmt::format("q + {}", j * stride());
+    return index;
+  }
+
+  std::size_t open(bool unroll) {
+    std::size_t braces = open_tasks(w_, sweep_, unroll);
+    const std::vector<plan::TaskIndex> indices = plan::task_indices(w_.job(), w_.scheme(), sweep_);
+    std::size_t below = 1;
+    for (const plan::TaskIndex& index : indices) {
+      w_.line("const int {} = u / {}{};",
+              index.digit == digits_ ? "w" : fmt::format("d{}", index.digit), below,
+              &index == &indices.back() ? "" : fmt::format(" % {}", index.extent));
+      below *= index.extent;
+    }
+
+    // `q` is the time within this digit's sub-transform; `bin` is the frequency so far.
+    std::string at = w_.scheme().vectors ? "0" : fmt::format("w * {}", w_.tile.strides[digits_]);
+    std::string q = "0", bin = "0";
+    std::size_t before = 1;
+    for (std::size_t digit = 0; digit < digits_; before *= radices_[digit++]) {
+      if (digit == sweep_.digit) continue;
+      at += fmt::format(" + d{} * {}", digit, w_.tile.strides[digit]);
+      if (digit < sweep_.digit) {
+        bin += fmt::format(" + d{} * {}", digit, before);
+      } else {
+        q += fmt::format(" + d{} * {}", digit, w_.scheme().length() / before / radices_[digit]);
+      }
+    }
+    w_.line("const int at = {}, q = {}, bin = {};", at, q, bin);
+
+    if (w_.scheme().vectors) return braces;
+    if (sweep_.loads || sweep_.stores || reads_view()) braces += open_line(w_);
+    if (sweep_.loads) in_.declare_coordinates();
+    if (sweep_.stores) out_.declare_coordinates();
+    return braces;
+  }
+
+  /// Copies leave and take a tile of vectors as whole points, lane by lane.
+  const char* tile_form(std::size_t neighbour) const {
+    return w_.scheme().vectors && w_.tile.sweeps[neighbour].copies() ? "_zipped" : "";
+  }
+
+  void read(bool fetched) {
+    for (std::size_t j = 0; j < inputs() && !fetched; ++j) {
+      w_.line("v[{}] = {};", j,
+              sweep_.loads ? in_.fetch(memory_index(j))
+                           : fmt::format("grism_get{}(tile, at + {})", tile_form(index_ - 1),
+                                         j * w_.tile.strides[sweep_.digit]));
+    }
+    if (!sweep_.loads) return;
+    for (std::size_t j = 0; j < inputs(); ++j) in_.adjust(fmt::format("v[{}]", j), memory_index(j));
+    in_.twist(memory_index(0), stride(), inputs());
+  }
+
+  void twiddle(bool conjugate) {
+    std::size_t n = 1;
+    for (std::size_t digit = sweep_.digit; digit < digits_; ++digit) n *= radices_[digit];
+    const std::size_t part = n / radix_, count = kept_;
+    if (part == 1) return;
+    const std::size_t split = w_.scheme().vectors ? count : power_split(count);
+    const auto row = [split](std::size_t j) { return j < split ? j - 1 : split - 2 + j / split; };
+    const std::string name =
+        w_.use(plan::table(fmt::format("twiddles_{}_{}_{}_{}", n, radix_, count, split), [=] {
+          plan::Values values;
+          for (std::size_t j = 1; j < count; j += j < split ? 1 : split) {
+            for (std::size_t q = 0; q < part; ++q) values.push_back(plan::root(j * q, n));
+          }
+          return values;
+        }));
+    apply_powers(w_, count, split, {}, conjugate,
+                 [&](std::size_t j) { return fmt::format("{}[q + {}]", name, row(j) * part); });
+  }
+
+  void forward() {
+    w_.call({radix_, false, real(), inputs()});
+    twiddle(false);
+  }
+
+  void inverse() {
+    twiddle(true);
+    w_.call({radix_, true, real()});
+  }
+
+  void multiply_by_view() {
+    const Side spectrum = Side::spectrum(w_);
+    const bool vectors = w_.scheme().vectors;
+    const std::size_t lanes = w_.scheme().lines;
+    std::size_t braces = 0;
+    if (vectors) {
+      w_.line("real_t re[{0}][{1}] = {{{{0}}}}, im[{0}][{1}] = {{{{0}}}};", kept_, lanes);
+      w_.line("for (int w = 0; w < {}; ++w) {{", lanes);
+      braces = 1 + open_line(w_);
+    }
+    spectrum.declare_coordinates();
+    for (std::size_t j = 0; j < kept_; ++j) {
+      w_.line("real2_t s{} = {};", j, spectrum.fetch(frequency_index(j)));
+      spectrum.adjust(fmt::format("s{}", j), frequency_index(j));
+      if (vectors) {
+        w_.line("re[{0}][w] = s{0}.x; im[{0}][w] = s{0}.y;", j);
+      } else {
+        w_.line("v[{0}] = grism_times(v[{0}], s{0});", j);
+      }
+    }
+    w_.close(braces);
+    for (std::size_t j = 0; j < kept_ && vectors; ++j) {
+      w_.line("v[{0}] = grism_times_lanes(v[{0}], vload{1}(0, re[{0}]), vload{1}(0, im[{0}]));", j,
+              lanes);
+    }
+  }
+
+  void multiply() {
+    if (w_.pass.spectrum) return multiply_by_view();
+    const plan::Job& job = w_.job();
+    const bool inverse = job.flow == Flow::inverse, rader = w_.scheme().method == Method::rader;
+    const std::size_t padded = w_.scheme().length();
+    const plan::Bluestein bluestein = {job.length, padded, in_.limit(), out_.limit(), inverse};
+    const std::string table =
+        w_.use(rader ? plan::rader_spectrum(job.length, inverse) : bluestein.spectrum({padded}));
+    if (rader) w_.line("const point_t total = v[0];");
+    for (std::size_t j = 0; j < radix_; ++j) {
+      w_.line("v[{0}] = grism_turn(v[{0}], {1}[bin + {2}]);", j, table, j * stride());
+    }
+    if (!rader) return;
+    // Element 0 adds to every output, which is what adding it to this one bin does.
+    const char* form = tile_form(0);
+    w_.line("if (bin == 0) {{");
+    w_.line("const point_t head = grism_get{}(tile, at + {});", form, w_.tile.spare);
+    w_.line("grism_set{}(tile, at + {}, grism_plus(head, total));", form, w_.tile.spare);
+    w_.line("v[0] = grism_plus(v[0], head);");
+    w_.close();
+  }
+
+  void store() {
+    if (sweep_.stores) out_.twist(memory_index(0), stride(), outputs());
+    for (std::size_t j = 0; j < outputs(); ++j) {
+      if (sweep_.stores) {
+        if (w_.pass.out.accumulator) out_.state = fmt::format(", state[b][{}]", j);
+        out_.put(fmt::format("v[{}]", j), memory_index(j));
+      } else {
+        w_.line("grism_set{}(tile, at + {}, v[{}]);", tile_form(index_ + 1),
+                j * w_.tile.strides[sweep_.digit], j);
+      }
+    }
+  }
+
+  Writer& w_;
+  const std::size_t index_;
+  const plan::Sweep& sweep_;
+  const std::vector<std::size_t>& radices_;
+  /// `kept_` of the radix's frequencies are needed.
+  const std::size_t digits_, radix_, kept_;
+  Side in_, out_;
+};
+
+}  // namespace
+
+std::size_t turns_of(const Writer& w, const plan::Sweep& sweep) {
+  return w.scheme().vectors ? sweep.tasks
+                            : ceil_div(sweep.tasks * w.scheme().lines, w.scheme().items);
+}
+
+std::size_t open_tasks(Writer& w, const plan::Sweep& sweep, bool unroll) {
+  const plan::Scheme& scheme = w.scheme();
+  w.line("#pragma unroll{}", unroll ? "" : sweep.copies() ? " 8" : " 1");
+  w.line("for (int b = 0; b < {}; ++b) {{", turns_of(w, sweep));
+  w.line("const uint u = item + b * {};", scheme.items);
+  const std::size_t tasks = sweep.tasks * scheme.lines;
+  if (tasks % scheme.items == 0) return 1;
+  w.line("if (u < {}) {{", tasks);
+  return 2;
+}
+
+std::size_t open_line(Writer& w) {
+  const std::string exists = declare_line(w);
+  if (exists.empty()) return 0;
+  w.line("if ({}) {{", exists);
+  return 1;
+}
+
+void write_butterflies(Writer& writer, std::size_t sweep, Part part) {
+  ButterflySweep(writer, sweep).write(part);
+}
+
+}  // namespace grism::codegen

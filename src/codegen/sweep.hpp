@@ -1,0 +1,25 @@
+#pragma once
+
+#include "codegen/writer.hpp"
+
+namespace grism::codegen {
+
+/// A sweep is written in parts, so that an accumulator can visit the elements that it stores.
+enum class Part { work, begin, end };
+
+void write_butterflies(Writer& writer, std::size_t sweep, Part part);
+void write_copy(Writer& writer, std::size_t sweep, Part part);
+
+/// Tasks that each work-item takes in a sweep.
+std::size_t turns_of(const Writer& writer, const plan::Sweep& sweep);
+
+/// Opens the loop over this work-item's turns `b`, with `u` as the task. Returns its braces.
+std::size_t open_tasks(Writer& writer, const plan::Sweep& sweep, bool unroll);
+
+/// Declares the line of task `u` and skips it if it does not exist. Returns the braces opened.
+std::size_t open_line(Writer& writer);
+
+/// Loads beyond this many points would crowd the registers.
+inline constexpr std::size_t most_points_in_flight = 32;
+
+}  // namespace grism::codegen

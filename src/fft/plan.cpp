@@ -1,0 +1,151 @@
+#include <fmt/core.h>
+
+#include "fft/run_checks.hpp"
+#include "opencl/status.hpp"
+
+namespace grism {
+namespace {
+
+using Source = plan::Parameter::Source;
+
+/// What one run gives its kernels.
+struct Run {
+  const Plan::State& state;
+  const Data &input, &output;
+  const RunOptions& options;
+  cl_mem scratch;
+
+  /// Returns the index of the slice's two arguments, which come last.
+  cl_uint bind(const Plan::State::Launch& launch) const {
+    cl_uint index = 0;
+    const auto set = [&](auto value) { launch.kernel.set(index++, sizeof value, &value); };
+    const auto set_side = [&](cl_mem buffer, const Data& data, const plan::Endpoint& side) {
+      set(buffer);
+      set(side.raw ? cl_ulong{0} : cl_ulong{data.offset * side.element_bytes});
+    };
+    const std::vector<plan::Parameter>& parameters = launch.source.parameters;
+    for (std::size_t i = 0; i < parameters.size(); ++i) {
+      const plan::Parameter& parameter = parameters[i];
+      switch (parameter.source) {
+        case Source::input:
+        case Source::input_imaginary:
+          set_side(parameter.source == Source::input ? input.buffer : input.imaginary, input,
+                   state.recipe.input);
+          break;
+        case Source::output:
+        case Source::output_imaginary:
+          set_side(parameter.source == Source::output ? output.buffer : output.imaginary, output,
+                   state.recipe.output);
+          break;
+        case Source::scratch:
+          set(scratch);
+          set(cl_ulong{state.recipe.schedule.region_offset(parameter.scratch_region)});
+          break;
+        case Source::spectrum:
+        case Source::table:
+          set(parameter.source == Source::table ? launch.tables[i] : state.spectrum.get());
+          break;
+        case Source::input_origin:
+        case Source::output_origin:
+          set(cl_ulong{(parameter.source == Source::input_origin ? input : output).offset});
+          break;
+        case Source::local:
+          launch.kernel.set(index++, parameter.bytes, nullptr);
+          break;
+        case Source::scalar:
+        case Source::buffer:
+          const fft::StageValue value = fft::stage_value(parameter, options.arguments);
+          launch.kernel.set(index++, value.bytes, value.value.data());
+      }
+    }
+    return index;
+  }
+};
+
+bool is_out_of_order(cl_command_queue queue) {
+  return (opencl::query<cl_command_queue_properties>("query the queue", clGetCommandQueueInfo,
+                                                     queue,
+                                                     cl_command_queue_info{CL_QUEUE_PROPERTIES}) &
+          CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE) != 0;
+}
+
+}  // namespace
+
+void Plan::enqueue(cl_command_queue queue, const Data& input, const Data& output,
+                   const RunOptions& options) const {
+  const State& state = *state_;
+  const plan::Schedule& schedule = state.recipe.schedule;
+  fft::check_run(state, input, output, options);
+  const bool several = state.launches.size() > 1 || schedule.slice < schedule.members;
+  const bool chained = several && is_out_of_order(queue);
+
+  const std::scoped_lock lock(state.mutex);
+  fft::ScratchPool::Slot* slot = nullptr;
+  if (options.scratch == nullptr && schedule.scratch_bytes() > 0) {
+    slot = &state.scratch.take(state.device, schedule.scratch_bytes(), queue, chained);
+  }
+  const Run run = {state, input, output, options,
+                   slot != nullptr ? slot->memory.get() : options.scratch};
+
+  opencl::Event started, previous;
+  try {
+    for (cl_ulong first = 0; first < schedule.members; first += schedule.slice) {
+      const cl_ulong count = std::min<cl_ulong>(schedule.slice, schedule.members - first);
+      for (std::size_t i = 0; i < state.launches.size(); ++i) {
+        const opencl::Kernel& kernel = state.launches[i].kernel;
+        const plan::Pass& pass = schedule.passes[i];
+        const cl_uint index = run.bind(state.launches[i]);
+        kernel.set(index, sizeof first, &first);
+        kernel.set(index + 1, sizeof count, &count);
+
+        const bool opens = first == 0 && i == 0;
+        const bool closes = first + count == schedule.members && i + 1 == state.launches.size();
+        const bool wanted = chained || (opens && options.started != nullptr) ||
+                            (closes && (options.done != nullptr || slot != nullptr));
+        cl_event before = previous.get(), event = nullptr;
+        kernel.enqueue(
+            queue, opencl::Range::linear(pass.groups(count) * pass.scheme.items, pass.scheme.items),
+            opens ? std::span(options.wait_for) : std::span<const cl_event>(&before, chained),
+            wanted ? &event : nullptr);
+        previous.reset(event);
+        if (opens && options.started != nullptr) started = opencl::retain(event);
+      }
+    }
+  } catch (const Error&) {
+    // Kernels that were enqueued may still use this buffer, and no event says for how long.
+    if (slot != nullptr) state.scratch.drop(*slot);
+    throw;
+  }
+  if (slot != nullptr) {
+    slot->last_use = opencl::retain(previous.get());
+    slot->queue = queue;
+  }
+  if (options.started != nullptr) *options.started = started.release();
+  if (options.done != nullptr) *options.done = previous.release();
+}
+
+std::size_t Plan::input_bytes() const {
+  return state_->recipe.input.bytes();
+}
+
+std::size_t Plan::output_bytes() const {
+  return state_->recipe.output.bytes();
+}
+
+std::size_t Plan::scratch_bytes() const {
+  return state_->recipe.schedule.scratch_bytes();
+}
+
+std::string Plan::describe() const {
+  return state_->recipe.schedule.describe();
+}
+
+std::string Plan::source() const {
+  std::string text;
+  for (std::size_t i = 0; i < state_->launches.size(); ++i) {
+    text += fmt::format("// Pass {}\n{}\n", i + 1, state_->launches[i].source.text);
+  }
+  return text;
+}
+
+}  // namespace grism

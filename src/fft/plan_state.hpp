@@ -1,0 +1,36 @@
+#pragma once
+
+#include <map>
+#include <mutex>
+
+#include "codegen/kernel.hpp"
+#include "fft/scratch_pool.hpp"
+#include "grism/plan.hpp"
+#include "opencl/kernel.hpp"
+#include "plan/endpoint.hpp"
+
+namespace grism {
+
+struct Plan::State {
+  struct Launch {
+    codegen::KernelSource source;
+    opencl::Kernel kernel;
+    /// For each parameter that is a table.
+    std::vector<cl_mem> tables = {};
+  };
+
+  State(Device device, plan::Recipe recipe)
+      : device(std::move(device)), recipe(std::move(recipe)) {}
+
+  Device device;
+  plan::Recipe recipe;
+  std::vector<Launch> launches;
+  std::map<std::string, opencl::Memory> tables;
+  opencl::Memory spectrum;
+
+  /// Held from setting a kernel's arguments until it is enqueued.
+  mutable std::mutex mutex;
+  mutable fft::ScratchPool scratch;
+};
+
+}  // namespace grism

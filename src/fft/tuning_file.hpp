@@ -1,0 +1,21 @@
+#pragma once
+
+#include <filesystem>
+
+#include "grism/device.hpp"
+#include "plan/chooser.hpp"
+
+namespace grism::fft {
+
+/// `$XDG_CONFIG_HOME/grism/tuning.tsv`. Its format is in docs/performance.md.
+std::filesystem::path tuning_path();
+
+/// The file's answers for this device. Plans are right without any, so a missing or unreadable
+/// file, or one of a later version, gives none.
+plan::Tuning read_tuning(const Device& device);
+
+/// Adds or replaces answers, and keeps the rest. Throws rather than replace a file that it
+/// cannot read.
+void store_tuning(const Device& device, const plan::Tuning& tuning);
+
+}  // namespace grism::fft

@@ -1,0 +1,194 @@
+#include "plan/chooser.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <bit>
+#include <cmath>
+#include <limits>
+
+#include "plan/cost.hpp"
+#include "plan/integers.hpp"
+#include "plan/schemes.hpp"
+#include "plan/sweeps.hpp"
+#include "support/fail.hpp"
+
+namespace grism::plan {
+namespace {
+
+constexpr double impossible = std::numeric_limits<double>::infinity();
+
+/// Batches of like size get the same kernels, which the disk cache then holds once.
+Job rounded(Job job) {
+  const int bits = static_cast<int>(std::bit_width(job.points - 1));
+  job.points = std::size_t{1} << std::min(bits + bits % 2, 26);
+  return job;
+}
+
+std::string question(const Job& job, bool route) {
+  return (route ? "passes for " : "kernel for ") + job.label();
+}
+
+[[noreturn]] void refuse(const Job& job, const Limits& limits) {
+  fail(Error::Kind::unsupported, "{} bytes of local memory are too few for a transform of {}",
+       limits.local_bytes, job.length);
+}
+
+}  // namespace
+
+std::size_t Route::length() const {
+  return product(factors);
+}
+
+std::string Route::label() const {
+  return fmt::format("{}", fmt::join(factors, " then "));
+}
+
+template <class T>
+Chooser::Option<T> Chooser::pick(const std::string& question, const Options<T>& options) const {
+  if (options.empty()) return {{}, impossible};
+  const Option<T>& cheapest = *std::ranges::min_element(options, {}, &Option<T>::cost);
+  if (const auto tuned = tuning_.find(question); tuned != tuning_.end()) {
+    for (const Option<T>& option : options) {
+      if (option.value.label() == tuned->second) return {option.value, cheapest.cost};
+    }
+  }
+  return cheapest;
+}
+
+Chooser::Options<Scheme> Chooser::schemes(const Job& job) const {
+  Options<Scheme> options;
+  for (Scheme& scheme : candidate_schemes(job, limits_)) {
+    const double cycles = plan::cost(job, scheme, limits_);
+    options.push_back({std::move(scheme), cycles});
+  }
+  return options;
+}
+
+const Chooser::Option<Scheme>& Chooser::best_scheme(const Job& job) {
+  if (const auto known = schemes_.find(job); known != schemes_.end()) return known->second;
+  return schemes_[job] = pick(question(job, false), schemes(job));
+}
+
+const Chooser::Option<Route>& Chooser::best_route(const Job& job) {
+  if (const auto known = routes_.find(job); known != routes_.end()) return known->second;
+  const Option<Route> best = pick(question(job, true), routes(job));
+  return routes_[job] = best;
+}
+
+double Chooser::pass_cost(const Job& job) {
+  return best_scheme(job).cost;
+}
+
+void Chooser::add_splits(const Job& job, Options<Route>& found) {
+  const double size = std::log2(static_cast<double>(job.length));
+  // Each pass takes several lines at a time, so none can use all the local memory for one.
+  const double reach =
+      std::min(11.5, std::log2(static_cast<double>(limits_.local_bytes / job.point_bytes())) - 2);
+  const double passes = std::max(2.0, std::ceil(size / std::max(reach, 2.0)));
+  std::vector<std::size_t> all = divisors(job.length), heads;
+  if (all.size() <= 2) return;
+  all = {all.begin() + 1, all.end() - 1};
+  const auto add_nearest = [&](double target, std::size_t count) {
+    std::ranges::stable_sort(all, {}, [&](std::size_t divisor) {
+      return std::abs(std::log2(static_cast<double>(divisor)) - target);
+    });
+    for (std::size_t i = 0; i < std::min(count, all.size()); ++i) {
+      if (std::ranges::count(heads, all[i]) == 0) heads.push_back(all[i]);
+    }
+  };
+  add_nearest(size / passes, job.twisted ? 2 : 4);
+  if (size / passes > 9.5 && !job.twisted) add_nearest(size / (passes + 1), 2);
+  // The middle of a convolution runs along memory, so it may take the lion's share.
+  if (job.flow == Flow::through && passes == 2) add_nearest(std::max(size - reach, 4.0), 2);
+
+  for (const std::size_t length : heads) {
+    Job head = job, rest = job;
+    head.length = length;
+    head.time_across = head.frequency_across = true;
+    head.state = rest.state = 0;
+    double cycles = 0;
+    for (const Flow flow : {Flow::forward, Flow::inverse}) {
+      head.flow = flow;
+      if (job.flow == flow || job.flow == Flow::through) cycles += pass_cost(head);
+    }
+    if (cycles == impossible) continue;
+    rest.length /= length;
+    rest.real = false;
+    rest.twisted = true;
+    rest.frequency_across = job.flow != Flow::through || job.time_across;
+    const double share = static_cast<double>(side_length(head, true)) / static_cast<double>(length);
+    Option<Route> option = best_route(rest);
+    if (option.cost == impossible) continue;
+    option.value.factors.insert(option.value.factors.begin(), length);
+    found.push_back(
+        {option.value, cycles + std::max(option.cost * share, least_cost(head, limits_))});
+  }
+}
+
+Chooser::Options<Route> Chooser::routes(const Job& job) {
+  Options<Route> found;
+  const double single = pass_cost(job);
+  if (single < impossible) found.push_back({{{job.length}}, single});
+  if (single < 2 * least_cost(job, limits_)) return found;
+  add_splits(job, found);
+
+  const bool awkward = largest_prime_factor(job.length) > 13;
+  if (!awkward || job.twisted || job.flow == Flow::through) return found;
+  const bool cheap = std::ranges::any_of(
+      found, [&](const auto& option) { return option.cost < 5 * least_cost(job, limits_); });
+  if (cheap) return found;
+  Job convolution = job;
+  convolution.flow = Flow::through;
+  convolution.real = false;
+  convolution.state = 0;
+  convolution.frequency_across = job.time_across;
+  for (const std::size_t padded : padded_lengths(job.length + side_length(job, true) - 1)) {
+    convolution.length = padded;
+    Option<Route> option = best_route(convolution);
+    if (option.value.factors.size() < 2) continue;
+    // The same lines, each longer. The passes at the ends move only the unpadded part.
+    const double growth = static_cast<double>(padded) / static_cast<double>(job.length);
+    const double launches = 3 * least_cost({}, limits_);
+    found.push_back({option.value, launches + (option.cost - launches) * growth * 0.9});
+  }
+  return found;
+}
+
+double Chooser::cost(Job job) {
+  return best_route(rounded(job)).cost;
+}
+
+Route Chooser::route(Job job) {
+  job = rounded(job);
+  asked_.emplace_back(job, true);
+  const Option<Route>& best = best_route(job);
+  if (best.cost == impossible) refuse(job, limits_);
+  return best.value;
+}
+
+Scheme Chooser::scheme(Job job) {
+  job = rounded(job);
+  asked_.emplace_back(job, false);
+  const Option<Scheme>& best = best_scheme(job);
+  if (best.cost == impossible) refuse(job, limits_);
+  return best.value;
+}
+
+std::vector<Chooser::Question> Chooser::questions() {
+  const auto labels = [](auto options) {
+    std::ranges::stable_sort(options, {}, [](const auto& option) { return option.cost; });
+    std::vector<std::string> texts;
+    texts.reserve(options.size());
+    for (const auto& option : options) texts.push_back(option.value.label());
+    return texts;
+  };
+  std::vector<Question> all;
+  all.reserve(asked_.size());
+  for (const auto& [job, route] : asked_) {
+    all.push_back({question(job, route), route ? labels(routes(job)) : labels(schemes(job))});
+  }
+  return all;
+}
+
+}  // namespace grism::plan

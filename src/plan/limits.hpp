@@ -1,0 +1,29 @@
+#pragma once
+
+#include <cstddef>
+
+namespace grism {
+
+/// All that the planner knows of a device. The defaults are the least that OpenCL GPUs offer.
+struct Limits {
+  /// What one work-group may take.
+  std::size_t local_bytes = 16 << 10, group_size = 64;
+  bool fp64 = true;
+  /// A kernel that takes all of both has run, so what the driver says of each kernel is ignored.
+  bool proven = false;
+  /// Floats in a CPU's vector. 1 asks for GPU-shaped kernels.
+  std::size_t lanes = 1;
+  /// Offsets past this many elements need 64-bit indices.
+  std::size_t narrow_span = (std::size_t{1} << 31) - 1;
+  /// A batch runs in slices that keep the scratch under this, down to one member a slice.
+  std::size_t scratch_bytes = std::size_t{1} << 29;
+
+  // The rest only steer the cost model.
+  std::size_t compute_units = 32;
+  /// Shared by the groups that one compute unit runs at a time.
+  std::size_t unit_local_bytes = 64 << 10;
+  /// Work-items that run in lockstep.
+  std::size_t warp = 32;
+};
+
+}  // namespace grism

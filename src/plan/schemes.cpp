@@ -1,0 +1,192 @@
+#include "plan/schemes.hpp"
+
+#include <algorithm>
+#include <numeric>
+#include <span>
+
+#include "plan/integers.hpp"
+#include "plan/sweeps.hpp"
+#include "support/arithmetic.hpp"
+
+namespace grism::plan {
+namespace {
+
+using Method = Scheme::Method;
+using Radices = std::vector<std::size_t>;
+
+/// Primes up to here are never worth a convolution.
+constexpr std::size_t small_prime = 13;
+
+void factorise(std::size_t rest, std::size_t slots, std::span<const std::size_t> falling,
+               Radices& so_far, std::vector<Radices>& found) {
+  if (slots == 0) {
+    if (rest == 1) found.push_back(so_far);
+    return;
+  }
+  for (std::size_t i = 0; i < falling.size(); ++i) {
+    if (rest % falling[i] != 0) continue;
+    so_far.push_back(falling[i]);
+    factorise(rest / falling[i], slots - 1, falling.subspan(i), so_far, found);
+    so_far.pop_back();
+  }
+}
+
+/// The most even ways to write `n` with the fewest radices, and with one or two more.
+std::vector<Radices> factorisations(std::size_t n, std::size_t largest_radix, std::size_t each) {
+  if (n == 1) return {{1}};
+  Radices falling;
+  for (const std::size_t radix : divisors(n)) {
+    if (radix > 1 && (radix <= largest_radix || largest_prime_factor(radix) == radix)) {
+      falling.insert(falling.begin(), radix);
+    }
+  }
+  std::vector<Radices> kept;
+  const std::size_t most = prime_factors(n).size();
+  for (std::size_t slots = 1, longer = 0; slots <= most && longer < 3; ++slots) {
+    std::vector<Radices> found;
+    Radices so_far;
+    factorise(n, slots, falling, so_far, found);
+    if (found.empty()) continue;
+    std::ranges::stable_sort(found, {}, [](const Radices& radices) {
+      return std::reduce(radices.begin(), radices.end());
+    });
+    found.resize(std::min(found.size(), ++longer < 3 ? each : 1));
+    kept.insert(kept.end(), found.begin(), found.end());
+  }
+  return kept;
+}
+
+template <class T>
+void add_once(std::vector<T>& list, const T& value) {
+  if (std::ranges::find(list, value) == list.end()) list.push_back(value);
+}
+
+class Candidates {
+ public:
+  Candidates(const Job& job, const Limits& limits)
+      : job_(job), limits_(limits), all_lines_(ceil_div(job.points, job.length)) {}
+
+  void add(Method method, std::size_t length, std::size_t variety) {
+    if (largest_prime_factor(length) > largest_direct_prime(job_.precision)) return;
+    const bool cpu = limits_.lanes > 1;
+    const std::size_t largest_radix = cpu ? 16 : job_.precision == Precision::f32 ? 36 : 20;
+    for (const Radices& falling : factorisations(length, largest_radix, cpu ? 2 : variety)) {
+      std::vector<Radices> orders = {falling};
+      add_once(orders, {falling.rbegin(), falling.rend()});
+      if (falling.size() > 2 && !cpu) {
+        Radices hollow = falling;
+        std::rotate(hollow.begin() + 1, hollow.begin() + 2, hollow.end());
+        add_once(orders, hollow);
+      }
+      for (const Radices& radices : orders) {
+        if (cpu) {
+          add_vectors({method, radices});
+        } else {
+          add_stagings({method, radices});
+        }
+      }
+    }
+  }
+
+  std::vector<Scheme> found;
+
+ private:
+  bool fits(const Scheme& scheme) const {
+    const bool in_registers =
+        scheme.radices.size() == 1 && !scheme.time_staged && !scheme.frequency_staged;
+    return in_registers ||
+           tile_points(job_, scheme) * scheme.lines * job_.point_bytes() <= limits_.local_bytes;
+  }
+
+  void add_vectors(Scheme scheme) {
+    scheme.vectors = scheme.time_staged = scheme.frequency_staged = true;
+    const std::size_t widest = std::max<std::size_t>(2, limits_.lanes * 8 / job_.point_bytes());
+    for (scheme.lines = widest; scheme.lines >= 2; scheme.lines /= 2) {
+      if (fits(scheme)) found.push_back(scheme);
+    }
+  }
+
+  /// Staging costs a trip through the tile, and pays where butterflies touch memory in bits.
+  void add_stagings(Scheme scheme) {
+    const std::size_t length = scheme.length();
+    const bool direct = scheme.method == Method::direct, rader = scheme.method == Method::rader;
+    const std::size_t time_run = length / scheme.radices.front();
+    const std::size_t frequency_run = !direct     ? time_run
+                                      : job_.real ? 1
+                                                  : length / scheme.radices.back();
+    const bool time_may = !job_.time_across && time_run < 16;
+    const bool frequency_may =
+        job_.flow != Flow::through && !job_.frequency_across && frequency_run < 16;
+    for (const bool time : {false, true}) {
+      for (const bool frequency : {false, true}) {
+        if (rader ? !(time && frequency) : (time && !time_may) || (frequency && !frequency_may)) {
+          continue;
+        }
+        scheme.time_staged = time;
+        scheme.frequency_staged = frequency;
+        add_groups(scheme);
+      }
+    }
+  }
+
+  void add_groups(Scheme scheme) {
+    const bool across = job_.time_across || job_.frequency_across;
+    std::size_t fewest = SIZE_MAX, most = 0;
+    for (const Sweep& sweep : sweeps_of(job_, scheme)) {
+      if (sweep.copies()) continue;
+      fewest = std::min(fewest, sweep.tasks);
+      most = std::max(most, sweep.tasks);
+    }
+    const auto worthwhile = [&](std::size_t lines) {
+      const std::size_t tasks = lines * most;
+      if (lines >= 2 * all_lines_ || (tasks > 512 && lines > (across ? 32 : 1))) return false;
+      return across ? (lines & (lines - 1)) == 0 : true;
+    };
+    bool any = false;
+    for (const std::size_t lines : {256, 128, 64, 32, 16, 12, 8, 6, 5, 4, 3, 2, 1}) {
+      scheme.lines = lines;
+      if (!worthwhile(lines) || !fits(scheme)) continue;
+      if (any && lines * most < limits_.warp) break;
+      any = true;
+      std::vector<std::size_t> sizes;
+      for (const std::size_t tasks : {fewest * lines, most * lines}) {
+        const std::size_t least_turns = ceil_div(tasks, limits_.group_size);
+        for (const std::size_t turns : {least_turns, 2 * least_turns}) {
+          add_once(sizes,
+                   std::min(round_up(ceil_div(tasks, turns), limits_.warp), limits_.group_size));
+        }
+      }
+      for (const std::size_t items : sizes) {
+        scheme.items = items;
+        found.push_back(scheme);
+      }
+    }
+  }
+
+  const Job& job_;
+  const Limits& limits_;
+  const std::size_t all_lines_;
+};
+
+}  // namespace
+
+std::size_t largest_direct_prime(Precision precision) {
+  return precision == Precision::f32 ? 61 : 31;
+}
+
+std::vector<Scheme> candidate_schemes(const Job& job, const Limits& limits) {
+  const std::size_t n = job.length;
+  if (n > std::max<std::size_t>(64, 2 * limits.local_bytes / job.point_bytes())) return {};
+  Candidates candidates(job, limits);
+  candidates.add(Method::direct, n, 3);
+  const std::size_t prime = largest_prime_factor(n);
+  if (prime > small_prime && job.flow != Flow::through) {
+    if (prime == n) candidates.add(Method::rader, n - 1, 3);
+    for (const std::size_t padded : padded_lengths(n + side_length(job, true) - 1)) {
+      candidates.add(Method::bluestein, padded, 1);
+    }
+  }
+  return std::move(candidates.found);
+}
+
+}  // namespace grism::plan

@@ -1,0 +1,97 @@
+#include "plan/sweeps.hpp"
+
+#include <algorithm>
+
+#include "support/arithmetic.hpp"
+
+namespace grism::plan {
+namespace {
+
+/// A copy in fills every place that the first butterflies read, if only with zeros.
+std::size_t staged_inputs(const Job& job, const Scheme& scheme) {
+  const std::size_t part = scheme.length() / scheme.radices[0];
+  const bool frequency_in = job.flow == Flow::inverse;
+  if (scheme.method == Scheme::Method::bluestein) {
+    return round_up(side_length(job, frequency_in), part);
+  }
+  return frequency_in && scheme.method == Scheme::Method::direct
+             ? part * digit_extent(job, scheme, 0)
+             : job.length;
+}
+
+}  // namespace
+
+std::size_t digit_extent(const Job& job, const Scheme& scheme, std::size_t digit) {
+  const bool halved = digit == 0 && job.real && scheme.method == Scheme::Method::direct;
+  return halved ? scheme.radices[0] / 2 + 1 : scheme.radices[digit];
+}
+
+std::size_t side_length(const Job& job, bool frequency_side) {
+  return job.real && frequency_side ? job.length / 2 + 1 : job.length;
+}
+
+std::size_t tile_points(const Job& job, const Scheme& scheme) {
+  // Staged real samples take a point each.
+  const std::size_t first = scheme.time_staged ? scheme.radices[0] : digit_extent(job, scheme, 0);
+  return scheme.length() / scheme.radices[0] * first +
+         (scheme.method == Scheme::Method::rader ? 1 : 0);
+}
+
+std::vector<Sweep> sweeps_of(const Job& job, const Scheme& scheme) {
+  const std::size_t last = scheme.radices.size() - 1, length = scheme.length();
+  const Flow flow = scheme.method == Scheme::Method::direct ? job.flow : Flow::through;
+  const bool frequency_in = job.flow == Flow::inverse, frequency_out = job.flow == Flow::forward;
+  std::vector<Sweep> sweeps;
+  sweeps.reserve(2 * last + 3);
+
+  const auto add_copy = [&](bool frequency_side, std::size_t tasks) {
+    if (frequency_side ? scheme.frequency_staged : scheme.time_staged) {
+      sweeps.push_back({.tasks = tasks});
+    }
+  };
+  const auto add_butterflies = [&](std::size_t digit, bool forward, bool inverse) {
+    std::size_t tasks = length / scheme.radices[digit];
+    if (digit > 0) tasks = tasks / scheme.radices[0] * digit_extent(job, scheme, 0);
+    sweeps.push_back({.forward = forward,
+                      .inverse = inverse,
+                      .digit = digit,
+                      .across = job.time_across,
+                      .frequency_order = digit == last,
+                      .tasks = tasks,
+                      .radix = scheme.radices[digit]});
+  };
+
+  add_copy(frequency_in, staged_inputs(job, scheme));
+  for (std::size_t digit = 0; digit < last && flow != Flow::inverse; ++digit) {
+    add_butterflies(digit, true, false);
+  }
+  add_butterflies(last, flow != Flow::inverse, flow != Flow::forward);
+  for (std::size_t digit = last; flow != Flow::forward && digit-- > 0;) {
+    add_butterflies(digit, false, true);
+  }
+  add_copy(frequency_out, side_length(job, frequency_out));
+
+  const auto touch_memory = [&](Sweep& sweep, bool frequency_side) {
+    sweep.frequency_side = frequency_side;
+    sweep.across = frequency_side ? job.frequency_across : job.time_across;
+  };
+  sweeps.front().loads = sweeps.back().stores = true;
+  touch_memory(sweeps.front(), frequency_in);
+  touch_memory(sweeps.back(), frequency_out);
+  return sweeps;
+}
+
+std::vector<TaskIndex> task_indices(const Job& job, const Scheme& scheme, const Sweep& sweep) {
+  const std::size_t digits = scheme.radices.size();
+  std::vector<TaskIndex> indices;
+  for (std::size_t digit = 0; digit < digits; ++digit) {
+    if (digit != sweep.digit) indices.push_back({digit, digit_extent(job, scheme, digit)});
+  }
+  if (!sweep.frequency_order) std::ranges::reverse(indices);
+  if (!scheme.vectors) {
+    indices.insert(sweep.across ? indices.begin() : indices.end(), {digits, scheme.lines});
+  }
+  return indices;
+}
+
+}  // namespace grism::plan

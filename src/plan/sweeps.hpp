@@ -1,0 +1,60 @@
+#pragma once
+
+#include "plan/limits.hpp"
+#include "plan/pass.hpp"
+
+namespace grism::plan {
+
+/// One trip of a group through its lines, between two barriers.
+///
+/// The lines sit in a tile of local memory, as an array with one digit for each radix. A sweep
+/// of butterflies transforms along one digit and leaves its results where its inputs were. In
+/// time, digit 0 is the most significant; in frequency, the least. So nothing is ever reordered:
+/// the sweeps that touch memory just visit the tile in the order that memory likes.
+struct Sweep {
+  /// A copy between memory and the tile has neither. The middle of a convolution has both.
+  bool forward = false, inverse = false;
+  std::size_t digit = 0;
+  bool loads = false, stores = false;
+  /// Of the side that it loads or stores.
+  bool frequency_side = false;
+  /// Neighbouring work-items differ first in the line, and in digit 0 before the last digit.
+  bool across = false, frequency_order = false;
+  /// Butterflies or copies for each line, and the points in each.
+  std::size_t tasks = 1, radix = 1;
+
+  bool copies() const { return !forward && !inverse; }
+};
+
+std::vector<Sweep> sweeps_of(const Job& job, const Scheme& scheme);
+
+/// How many values a digit takes. After a real butterfly, only half of digit 0 is needed.
+std::size_t digit_extent(const Job& job, const Scheme& scheme, std::size_t digit);
+
+/// Elements of a line in memory.
+std::size_t side_length(const Job& job, bool frequency_side);
+
+/// Points that a line takes in the tile, before padding.
+std::size_t tile_points(const Job& job, const Scheme& scheme);
+
+/// The indices that tell a sweep's butterflies apart, fastest first, with their extents. The
+/// line counts as the digit after the last.
+struct TaskIndex {
+  std::size_t digit, extent;
+};
+std::vector<TaskIndex> task_indices(const Job& job, const Scheme& scheme, const Sweep& sweep);
+
+/// The sweeps of a pass, and where its points lie in local memory.
+struct Tile {
+  std::vector<Sweep> sweeps;
+  /// In points, for each digit and then for the line.
+  std::vector<std::size_t> strides;
+  /// Rader's algorithm keeps element 0 of a line here.
+  std::size_t spare = 0;
+  std::size_t points = 0;
+};
+
+/// Pads the tile and orders the sweeps so that work-items in lockstep use different banks.
+Tile arrange_tile(const Job& job, const Scheme& scheme, const Limits& limits);
+
+}  // namespace grism::plan

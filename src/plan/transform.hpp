@@ -1,0 +1,33 @@
+#pragma once
+
+#include "plan/chooser.hpp"
+#include "plan/endpoint.hpp"
+
+namespace grism::plan {
+
+/// A problem that has been checked, and can be scheduled for any device.
+class Transform {
+ public:
+  /// Throws, naming the field, if no device could do it.
+  explicit Transform(Problem problem);
+
+  Recipe recipe(Chooser& chooser) const;
+  /// The real numbers of one transform, which some buffer must hold.
+  std::size_t points() const;
+
+ private:
+  Endpoint endpoint(bool input) const;
+  /// The full extent of an axis on one side.
+  std::size_t extent(std::size_t axis, bool input) const;
+  std::vector<std::size_t> order() const;
+  std::optional<std::size_t> batch_axis() const;
+  double scale() const;
+  bool transformed(std::size_t axis) const;
+
+  Problem problem_;
+  Endpoint input_, output_;
+  View in_, out_;
+  std::vector<std::string> stage_labels_;
+};
+
+}  // namespace grism::plan

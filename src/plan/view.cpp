@@ -1,0 +1,103 @@
+#include "plan/view.hpp"
+
+#include <fmt/format.h>
+
+namespace grism::plan {
+namespace {
+
+using Source = Parameter::Source;
+
+std::string read(const Storage& storage, const std::string& buffer) {
+  return storage.half ? fmt::format("(real_t)vload_half(at, {})", buffer) : buffer + "[at]";
+}
+
+std::string write(const Storage& storage, const std::string& buffer, std::string_view value) {
+  return storage.half ? fmt::format("vstore_half({}, at, {});", value, buffer)
+                      : fmt::format("{}[at] = {};", buffer, value);
+}
+
+}  // namespace
+
+std::vector<Parameter> Storage::buffers() const {
+  const std::string name = source == Source::input    ? "input"
+                           : source == Source::output ? "output"
+                           : source == Source::spectrum
+                               ? "spectrum"
+                               : fmt::format("scratch{}{}", scratch_region, real ? "_real" : "");
+  const char* type = half ? "half" : real || planar ? "real_t" : "real2_t";
+  const bool written = source == Source::output || source == Source::scratch;
+  std::vector<Parameter> buffers = {{source, type, name, written, scratch_region}};
+  if (planar) {
+    buffers.push_back({written ? Source::output_imaginary : Source::input_imaginary, type,
+                       name + "_imaginary", written});
+  }
+  return buffers;
+}
+
+std::string Storage::offset() const {
+  std::vector<std::string> terms;
+  for (std::size_t axis = 0; axis < strides.size(); ++axis) {
+    if (strides[axis] == 0) continue;
+    terms.push_back(axis == sliced_axis ? fmt::format("(x{} - first) * {}", axis, strides[axis])
+                                        : fmt::format("x{} * {}", axis, strides[axis]));
+  }
+  return terms.empty() ? "0" : fmt::format("{}", fmt::join(terms, " + "));
+}
+
+View Storage::view() const {
+  Layer layer = {.parameters = buffers()};
+  const std::string &first = layer.parameters.front().name, &last = layer.parameters.back().name;
+  std::string value, store;
+  if (real) {
+    value = fmt::format("(real2_t)({}, 0)", read(*this, first));
+    store = write(*this, first, "value.x");
+  } else if (planar) {
+    value = fmt::format("(real2_t)({}, {})", read(*this, first), read(*this, last));
+    store = write(*this, first, "value.x") + "\n" + write(*this, last, "value.y");
+  } else if (half) {
+    value = fmt::format("convert_real2_t(vload_half2(at, {}))", first);
+    store = fmt::format("vstore_half2(value, at, {});", first);
+  } else {
+    value = read(*this, first);
+    store = write(*this, first, "value");
+  }
+  const std::string place = fmt::format("const index_t at = {};\n", offset());
+  layer.load = fmt::format("{}return {};", place, value);
+  layer.store = place + store;
+
+  View view = {{std::move(layer)}, strides};
+  if (source == Source::scratch) view.scratch_region = scratch_region;
+  return view;
+}
+
+std::vector<std::ptrdiff_t> packed_strides(const Shape& shape) {
+  std::vector<std::ptrdiff_t> strides(shape.size(), 1);
+  for (std::size_t axis = shape.size(); axis-- > 1;) {
+    strides[axis - 1] = strides[axis] * static_cast<std::ptrdiff_t>(shape[axis]);
+  }
+  return strides;
+}
+
+Layer bounded(std::size_t axis, std::size_t length) {
+  return {fmt::format("first {}", length),
+          fmt::format("if (x{} < {}) return NEXT;\nreturn (real2_t)(0);", axis, length),
+          fmt::format("if (x{} < {}) NEXT;", axis, length)};
+}
+
+Layer scaled(double factor, Precision precision) {
+  return {.name = "scale", .store = fmt::format("value *= {};\nNEXT;", literal(factor, precision))};
+}
+
+Layer multiplied(std::string name, std::size_t axis, const Parameter& table) {
+  return {std::move(name),
+          fmt::format("return grism_times(NEXT, {}[x{}]);", table.name, axis),
+          fmt::format("value = grism_times(value, {}[x{}]);\nNEXT;", table.name, axis),
+          {table}};
+}
+
+std::string literal(double number, Precision precision) {
+  return precision == Precision::f32 ? fmt::format("{:.8e}f", static_cast<float>(number))
+                                     : fmt::format("{:.16e}", number);
+}
+
+}  // namespace grism::plan

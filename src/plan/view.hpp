@@ -1,0 +1,75 @@
+#pragma once
+
+#include <optional>
+
+#include "grism/problem.hpp"
+#include "plan/parameter.hpp"
+
+namespace grism::plan {
+
+/// One step between a pass and memory: the body of an OpenCL function of the coordinates
+/// `x0, x1, …`, which it may change. `NEXT` calls the layer nearer to memory. A loading layer
+/// returns a `real2_t`; a storing one is given `value`. Real data has an imaginary part of 0.
+struct Layer {
+  /// Names it in `describe()`; empty for plain memory.
+  std::string name;
+  /// A layer has the one that its place needs, or both.
+  std::string load = {}, store = {};
+  std::vector<Parameter> parameters = {};
+  /// A stage's function: its prototype, and the texts that go last in the source, once each.
+  std::string declaration = {};
+  std::vector<std::string> definitions = {};
+};
+
+/// Lets the store of a one-pass transform keep running results in registers. The kernel repeats
+/// the transform for each `step` below the parameter `steps`, and every layer sees `step`.
+struct Accumulator {
+  /// The `real_t`s in `state[]` for each output element.
+  std::size_t size = 0;
+  /// Function bodies that see the coordinates and `state`: before the first step, after the last.
+  std::string begin, end;
+};
+
+/// An array as a pass sees it.
+struct View {
+  /// From memory outwards.
+  std::vector<Layer> layers;
+  /// Of the memory beneath, by coordinate. They tell the planner which way is contiguous.
+  std::vector<std::ptrdiff_t> strides;
+  std::optional<std::size_t> scratch_region = {};
+  std::optional<Accumulator> accumulator = {};
+
+  [[nodiscard]] View with(Layer layer) const {
+    View view = *this;
+    view.layers.push_back(std::move(layer));
+    return view;
+  }
+};
+
+/// An array in a buffer.
+struct Storage {
+  Parameter::Source source = Parameter::Source::input;
+  std::vector<std::ptrdiff_t> strides;
+  bool real = false, planar = false, half = false;
+  /// Scratch holds one slice of the batch, so it counts this axis from the slice's first member.
+  std::optional<std::size_t> sliced_axis = {};
+  std::size_t scratch_region = 0;
+
+  /// The buffers, and an element's place in them as an expression of the coordinates.
+  std::vector<Parameter> buffers() const;
+  std::string offset() const;
+  View view() const;
+};
+
+std::vector<std::ptrdiff_t> packed_strides(const Shape& shape);
+
+/// Reads zeros from `length` on, and drops what is stored there.
+Layer bounded(std::size_t axis, std::size_t length);
+Layer scaled(double factor, Precision precision);
+/// Multiplies by `table[x]`, on the way in or out.
+Layer multiplied(std::string name, std::size_t axis, const Parameter& table);
+
+/// `number` as OpenCL C.
+std::string literal(double number, Precision precision);
+
+}  // namespace grism::plan
