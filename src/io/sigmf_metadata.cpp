@@ -15,6 +15,11 @@ namespace {
 
 using Json = nlohmann::json;
 
+/// Nested values are not written out, since they may be of any size and depth.
+std::string spelling(const Json& value) {
+  return value.is_structured() ? fmt::format("a JSON {}", value.type_name()) : value.dump();
+}
+
 /// One object of the metadata. Keys are given without their "core:".
 class Fields {
  public:
@@ -25,7 +30,7 @@ class Fields {
   std::optional<std::string> text(const char* key) const {
     const Json* value = find(key);
     if (value == nullptr) return std::nullopt;
-    return value->is_string() ? value->get<std::string>() : value->dump();
+    return value->is_string() ? value->get<std::string>() : spelling(*value);
   }
 
   std::optional<double> hertz(const char* key) const {
@@ -44,7 +49,7 @@ class Fields {
 
   [[noreturn]] void refuse(const char* key, std::string_view wanted) const {
     fail(Error::Kind::io, "{}: core:{} is {}, but must be {}", place_, key,
-         find(key) != nullptr ? find(key)->dump() : "missing", wanted);
+         find(key) != nullptr ? spelling(*find(key)) : "missing", wanted);
   }
 
  private:

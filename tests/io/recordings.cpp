@@ -277,6 +277,7 @@ TEST_F(Recordings, BadSigmfMetadataIsRefusedByItsKey) {
       {R"(, "core:offset": -1)", "core:offset is -1"},
       {R"(, "core:dataset": "../a.sigmf-data")", "without a path"},
       {R"(, "core:metadata_only": true)", "metadata only"},
+      {R"(, "core:offset": [1])", "core:offset is a JSON array"},
       {",", "not valid JSON: parse error at line 1"}};
   for (const auto& [global, cause] : cases) {
     EXPECT_THAT(refusal(save_sigmf(global, "", samples)), HasSubstr(cause));
