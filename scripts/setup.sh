@@ -47,6 +47,7 @@ build() {
 
 # Needs the program built: a driver may be installed and still offer no device.
 ensure_opencl_device() {
-  is_installed pocl-opencl-icd || "$root/build/bin/grism" devices </dev/null &>/dev/null ||
+  is_installed pocl-opencl-icd ||
+    GRISM_DEVICE='' "$root/build/bin/grism" devices </dev/null &>/dev/null ||
     install_packages pocl-opencl-icd
 }
