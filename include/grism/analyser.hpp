@@ -78,7 +78,8 @@ struct GRISM_API Spectrum {
 
   /// Of a bin's centre, as a fraction of the sample rate.
   double frequency(std::size_t bin) const;
-  /// Adds the result of a later part of the recording, analysed with the same settings.
+  /// Adds the result of a later part of the recording, analysed with the same settings. Its
+  /// rows keep their `first_sample`, so start that part's stream with a `gap` of all before it.
   void merge(const Spectrum& later);
 };
 

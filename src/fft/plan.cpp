@@ -41,9 +41,9 @@ struct Run {
           set(scratch);
           set(cl_ulong{state.recipe.schedule.region_offset(parameter.scratch_region)});
           break;
-        case Source::spectrum:
+        case Source::kept:
         case Source::table:
-          set(parameter.source == Source::table ? launch.tables[i] : state.spectrum.get());
+          set(parameter.source == Source::table ? launch.tables[i] : state.kept.get());
           break;
         case Source::input_origin:
         case Source::output_origin:
@@ -71,35 +71,33 @@ bool is_out_of_order(cl_command_queue queue) {
 
 }  // namespace
 
-void Plan::enqueue(cl_command_queue queue, const Data& input, const Data& output,
-                   const RunOptions& options) const {
-  const State& state = *state_;
-  const plan::Schedule& schedule = state.recipe.schedule;
-  fft::check_run(state, input, output, options);
-  const bool several = state.launches.size() > 1 || schedule.slice < schedule.members;
+void Plan::State::enqueue(cl_command_queue queue, const Data& input, const Data& output,
+                          const RunOptions& options, std::size_t members) const {
+  const plan::Schedule& schedule = recipe.schedule;
+  const bool several = launches.size() > 1 || schedule.slice < members;
   const bool chained = several && is_out_of_order(queue);
 
-  const std::scoped_lock lock(state.mutex);
+  const std::scoped_lock lock(mutex);
   fft::ScratchPool::Slot* slot = nullptr;
   if (options.scratch == nullptr && schedule.scratch_bytes() > 0) {
-    slot = &state.scratch.take(state.device, schedule.scratch_bytes(), queue, chained);
+    slot = &scratch.take(device, schedule.scratch_bytes(), queue, chained);
   }
-  const Run run = {state, input, output, options,
+  const Run run = {*this, input, output, options,
                    slot != nullptr ? slot->memory.get() : options.scratch};
 
   opencl::Event started, previous;
   try {
-    for (cl_ulong first = 0; first < schedule.members; first += schedule.slice) {
-      const cl_ulong count = std::min<cl_ulong>(schedule.slice, schedule.members - first);
-      for (std::size_t i = 0; i < state.launches.size(); ++i) {
-        const opencl::Kernel& kernel = state.launches[i].kernel;
+    for (cl_ulong first = 0; first < members; first += schedule.slice) {
+      const cl_ulong count = std::min<cl_ulong>(schedule.slice, members - first);
+      for (std::size_t i = 0; i < launches.size(); ++i) {
+        const opencl::Kernel& kernel = launches[i].kernel;
         const plan::Pass& pass = schedule.passes[i];
-        const cl_uint index = run.bind(state.launches[i]);
+        const cl_uint index = run.bind(launches[i]);
         kernel.set(index, sizeof first, &first);
         kernel.set(index + 1, sizeof count, &count);
 
         const bool opens = first == 0 && i == 0;
-        const bool closes = first + count == schedule.members && i + 1 == state.launches.size();
+        const bool closes = first + count == members && i + 1 == launches.size();
         const bool wanted = chained || (opens && options.started != nullptr) ||
                             (closes && (options.done != nullptr || slot != nullptr));
         cl_event before = previous.get(), event = nullptr;
@@ -113,7 +111,7 @@ void Plan::enqueue(cl_command_queue queue, const Data& input, const Data& output
     }
   } catch (const Error&) {
     // Kernels that were enqueued may still use this buffer, and no event says for how long.
-    if (slot != nullptr) state.scratch.drop(*slot);
+    if (slot != nullptr) scratch.drop(*slot);
     throw;
   }
   if (slot != nullptr) {
@@ -122,6 +120,12 @@ void Plan::enqueue(cl_command_queue queue, const Data& input, const Data& output
   }
   if (options.started != nullptr) *options.started = started.release();
   if (options.done != nullptr) *options.done = previous.release();
+}
+
+void Plan::enqueue(cl_command_queue queue, const Data& input, const Data& output,
+                   const RunOptions& options) const {
+  fft::check_run(*state_, input, output, options);
+  state_->enqueue(queue, input, output, options, state_->recipe.schedule.members);
 }
 
 std::size_t Plan::input_bytes() const {

@@ -22,11 +22,15 @@ struct Plan::State {
   State(Device device, plan::Recipe recipe)
       : device(std::move(device)), recipe(std::move(recipe)) {}
 
+  /// Runs the first `members` of the batch, and checks nothing.
+  void enqueue(cl_command_queue queue, const Data& input, const Data& output,
+               const RunOptions& options, std::size_t members) const;
+
   Device device;
   plan::Recipe recipe;
   std::vector<Launch> launches;
   std::map<std::string, opencl::Memory> tables;
-  opencl::Memory spectrum;
+  opencl::Memory kept;
 
   /// Held from setting a kernel's arguments until it is enqueued.
   mutable std::mutex mutex;

@@ -119,9 +119,9 @@ Plan plan_for(const Device& device, const plan::Convolution& convolution, const 
         return std::vector{std::move(prepare), std::move(convolve)};
       });
   const Plan prepare(states[0]);
-  states[1]->spectrum = opencl::allocate(device, prepare.output_bytes(), "the kernels' spectra");
+  states[1]->kept = opencl::allocate(device, prepare.output_bytes(), "the kernels' spectra");
   opencl::keep_order(device);
-  prepare.enqueue(device.queue(), kernels, states[1]->spectrum.get(), {.arguments = arguments});
+  prepare.enqueue(device.queue(), kernels, states[1]->kept.get(), {.arguments = arguments});
   device.finish();
   return Plan(states[1]);
 }

@@ -11,7 +11,9 @@ namespace grism::opencl {
 namespace {
 
 cl_int compile(const Device& device, const Program& program, const std::string& options) {
-  return clBuildProgram(program.get(), 1, &device.info().id, options.c_str(), nullptr, nullptr);
+  // Some drivers print a count of warnings on the program's stderr.
+  const std::string quiet = options + " -w";
+  return clBuildProgram(program.get(), 1, &device.info().id, quiet.c_str(), nullptr, nullptr);
 }
 
 Program load_binary(const Device& device, const std::string& binary, const std::string& options) {

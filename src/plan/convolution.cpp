@@ -220,7 +220,7 @@ Convolution::Recipes Convolution::recipes(Chooser& chooser) const {
   Shape kept = spectrum_shape(axes, scrambled_length(route, step.real));
   kept[0] = 1;
   const Endpoint spectra("spectrum", Source::output, {}, kept, false, p.precision);
-  step.spectrum = Storage{Source::spectrum, spectra.storage.strides}.view();
+  step.spectrum = Storage{Source::kept, spectra.storage.strides}.view();
   scheduler.add(step, route);
   for (std::size_t axis = first_axis + 1; axis < rank; ++axis) {
     step = {shape, axis, Flow::inverse, is_real(axis), between};

@@ -92,6 +92,7 @@ double gpu_cost(const Job& job, const Scheme& scheme, const Limits& limits) {
     const double held = sweep.loads && turns * radix <= 32 ? turns * radix : radix;
     registers = std::max(registers, 20 + words * (held + radix * 0.4));
   }
+  if (job.state > 0) memory /= 3;
   const Sweep& last = sweeps.back();
   registers += real(job.state * last.radix * ceil_div(last.tasks * scheme.lines, scheme.items));
 

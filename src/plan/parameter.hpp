@@ -19,8 +19,8 @@ struct Parameter {
     output,
     output_imaginary,
     scratch,
-    /// The kept spectrum of a convolution's kernels.
-    spectrum,
+    /// What the plan's maker left with it, such as the spectrum of a convolution's kernels.
+    kept,
     /// Constants. The name decides the contents, so passes share them by name.
     table,
     /// The offsets of this run's input and output, in elements.

@@ -21,7 +21,7 @@ std::string write(const Storage& storage, const std::string& buffer, std::string
 std::vector<Parameter> Storage::buffers() const {
   const std::string name = source == Source::input    ? "input"
                            : source == Source::output ? "output"
-                           : source == Source::spectrum
+                           : source == Source::kept
                                ? "spectrum"
                                : fmt::format("scratch{}{}", scratch_region, real ? "_real" : "");
   const char* type = half ? "half" : real || planar ? "real_t" : "real2_t";

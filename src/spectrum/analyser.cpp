@@ -1,0 +1,133 @@
+#include <algorithm>
+
+#include "fft/planning.hpp"
+#include "opencl/status.hpp"
+#include "spectrum/result.hpp"
+#include "spectrum/totals.hpp"
+#include "spectrum/uploader.hpp"
+#include "support/arithmetic.hpp"
+#include "support/fail.hpp"
+
+namespace grism {
+
+/// Cuts the stream into frames. Those within a piece are read where they lie; those across two
+/// pieces are put together in a small buffer.
+struct Analyser::State {
+  State(const Device& given, const AnalyserSettings& settings)
+      : device(given),
+        size(settings.fft_size),
+        hop(settings.hop()),
+        stride(settings.format.bytes() * settings.channels),
+        totals(given, settings, limits_of(given)),
+        seam(opencl::allocate(given, 2 * size * stride, "unfinished frames")),
+        spare_seam(opencl::allocate(given, 2 * size * stride, "unfinished frames")),
+        uploader(given, stride, [this](cl_mem buffer, std::size_t count) { take(buffer, count); }) {
+  }
+
+  void copy(const Data& from, const Data& to, std::size_t count) const {
+    if (count == 0) return;
+    opencl::check(clEnqueueCopyBuffer(device.queue(), from.buffer, to.buffer, from.offset * stride,
+                                      to.offset * stride, count * stride, 0, nullptr, nullptr),
+                  "keep unfinished frames", device);
+    opencl::keep_order(device);
+  }
+
+  /// Returns the samples that are done with.
+  std::size_t analyse(const Data& from, std::size_t count, std::size_t most_frames = SIZE_MAX) {
+    const std::size_t frames = count < size ? 0 : std::min((count - size) / hop + 1, most_frames);
+    totals.add(from, frames, next_frame);
+    next_frame += frames * hop;
+    return frames * hop;
+  }
+
+  void take(Data piece, std::size_t count) {
+    samples += count;
+    if (held > 0) {
+      const std::size_t joined = held + std::min(count, size - 1);
+      copy(piece, {seam.get(), held}, joined - held);
+      const std::size_t used = analyse(seam.get(), joined, ceil_div(held, hop));
+      if (used < held) {
+        held = joined - used;
+        if (used == 0) return;
+        copy({seam.get(), used}, spare_seam.get(), held);
+        return seam.swap(spare_seam);
+      }
+      piece.offset += used - held;
+      count -= used - held;
+    }
+    const std::size_t used = analyse(piece, count);
+    held = count - used;
+    copy({piece.buffer, piece.offset + used}, seam.get(), held);
+  }
+
+  Device device;
+  const std::size_t size, hop, stride;
+  spectrum::Totals totals;
+  /// Holds the `held` samples from `next_frame` on.
+  opencl::Memory seam, spare_seam;
+  std::size_t held = 0;
+  std::uint64_t next_frame = 0, samples = 0;
+  spectrum::Uploader uploader;
+};
+
+Analyser::Analyser(const Device& device, const AnalyserSettings& settings) {
+  spectrum::check_settings(settings);
+  state_ = std::make_unique<State>(device, settings);
+}
+
+Analyser::Analyser(Analyser&&) noexcept = default;
+Analyser& Analyser::operator=(Analyser&&) noexcept = default;
+Analyser::~Analyser() = default;
+
+std::span<std::byte> Analyser::acquire() {
+  return state_->uploader.acquire();
+}
+
+void Analyser::commit(std::size_t bytes) {
+  state_->uploader.commit(bytes);
+}
+
+void Analyser::push(std::span<const std::byte> bytes) {
+  while (!bytes.empty()) {
+    const std::span<std::byte> room = acquire();
+    const std::size_t count = std::min(room.size(), bytes.size());
+    std::copy_n(bytes.begin(), count, room.begin());
+    commit(count);
+    bytes = bytes.subspan(count);
+  }
+}
+
+void Analyser::push(cl_mem buffer, std::size_t first_sample, std::size_t samples) {
+  const std::size_t there = opencl::size_of(buffer, "sample") / state_->stride;
+  require(first_sample <= there && samples <= there - first_sample,
+          "the buffer holds {} samples, but {} were pushed from sample {} on", there, samples,
+          first_sample);
+  state_->uploader.flush();
+  require(state_->uploader.pending_bytes() == 0,
+          "samples on the device cannot follow a part of a sample from the host");
+  opencl::keep_order(state_->device);
+  state_->take({buffer, first_sample}, samples);
+}
+
+void Analyser::gap(std::uint64_t lost) {
+  state_->uploader.flush();
+  state_->uploader.drop_pending();
+  state_->next_frame += state_->held + lost;
+  state_->held = 0;
+}
+
+Spectrum Analyser::result() {
+  state_->uploader.flush();
+  Spectrum result = state_->totals.result();
+  result.samples = state_->samples;
+  state_->device.finish();
+  return result;
+}
+
+void Analyser::reset() {
+  state_->uploader.flush();
+  state_->totals.reset();
+  state_->samples = 0;
+}
+
+}  // namespace grism

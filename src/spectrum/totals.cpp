@@ -1,0 +1,257 @@
+#include "spectrum/totals.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <bit>
+#include <limits>
+
+#include "opencl/memory.hpp"
+#include "opencl/status.hpp"
+#include "spectrum/result.hpp"
+#include "support/arithmetic.hpp"
+
+namespace grism::spectrum {
+namespace {
+
+constexpr std::string_view totals_source =
+#include "spectrum/totals.cl.inc"
+    ;
+
+/// Frames that one run adds up in single precision.
+constexpr std::size_t most_steps = 64;
+
+std::size_t fold_width(const Limits& limits) {
+  return limits.lanes > 1 ? 16 : 4;
+}
+
+std::size_t row_width(const Limits& limits, const Spectrum& result) {
+  return limits.lanes > 1 && result.waterfall.bins_per_column == 1 ? 16 : 1;
+}
+
+}  // namespace
+
+Totals::Totals(const Device& device, const AnalyserSettings& settings, const Limits& limits)
+    : device_(device),
+      empty_(empty_spectrum(settings)),
+      limits_(limits),
+      transform_(device, settings, limits),
+      shares_(
+          ceil_div(limits_.compute_units * (limits_.lanes > 1 ? 64 : 1024), transform_.pitch())),
+      tile_(std::clamp<std::size_t>(
+          std::bit_floor(device.info().local_memory / 4 / (settings.density_levels + 2)), 4, 32)),
+      group_(limits_.lanes > 1 ? 1 : std::min<std::size_t>(limits_.group_size, 256)),
+      program_(opencl::build(device, macros().append(totals_source))),
+      fold_(device, program_, "fold"),
+      count_levels_(device, program_, "count_levels"),
+      add_rows_(device, program_, "add_rows"),
+      halve_rows_(device, program_, "halve_rows") {
+  reserve(traces_, shares_ * 4 * transform_.pitch() * sizeof(float));
+  reserve(hits_, empty_.density.hits.size() * sizeof(cl_uint));
+  reserve(invalid_, settings.waterfall_rows * sizeof(cl_uint));
+  reserve(waterfall_, settings.waterfall_rows * empty_.waterfall.columns * sizeof(float));
+  reset();
+}
+
+std::string Totals::macros() const {
+  const AnalyserSettings& settings = empty_.settings;
+  const LevelMap map(settings);
+  std::string text = fmt::format("#define LEVEL_SCALE {}\n#define LEVEL_OFFSET {}\n",
+                                 plan::literal(map.scale, Precision::f32),
+                                 plan::literal(map.offset, Precision::f32));
+  for (const auto& [name, value] : std::initializer_list<std::pair<const char*, std::size_t>>{
+           {"BINS", empty_.mean.size()},
+           {"PITCH", transform_.pitch()},
+           {"PLANES", transform_.accumulates() ? 3 : 1},
+           {"WIDTH", fold_width(limits_)},
+           {"SHARES", shares_},
+           {"LEVELS", settings.density_levels},
+           {"ITEMS", group_},
+           {"TILE", tile_},
+           {"DENSITY_COLUMNS", empty_.density.columns},
+           {"DENSITY_BINS", empty_.density.bins_per_column},
+           {"PEAK", settings.waterfall == AnalyserSettings::Row::peak ? 1 : 0},
+           {"ROW_COLUMNS", std::max<std::size_t>(empty_.waterfall.columns, 1)},
+           {"ROW_BINS", empty_.waterfall.bins_per_column},
+           {"ROW_WIDTH", row_width(limits_, empty_)}}) {
+    text += fmt::format("#define {} {}\n", name, value);
+  }
+  return text;
+}
+
+void Totals::reserve(Store& store, std::size_t bytes) {
+  if (store.memory && store.bytes >= bytes) return;
+  const std::size_t size =
+      round_up(std::max({bytes, store.bytes * 3 / 2, sizeof(float)}), sizeof(float));
+  store = {opencl::allocate(device_, size, "the analyser"), size};
+  fill(store, 0);
+}
+
+void Totals::fill(const Store& store, float value, std::size_t first, std::size_t count) const {
+  opencl::check(clEnqueueFillBuffer(
+                    device_.queue(), store.memory.get(), &value, sizeof value, first * sizeof value,
+                    count > 0 ? count * sizeof value : store.bytes, 0, nullptr, nullptr),
+                "clear the analyser's totals", device_);
+  opencl::keep_order(device_);
+}
+
+template <class T>
+std::vector<T> Totals::read(const Store& store, std::size_t count) const {
+  std::vector<T> values(count);
+  if (count == 0) return values;
+  opencl::check(clEnqueueReadBuffer(device_.queue(), store.memory.get(), CL_TRUE, 0,
+                                    count * sizeof(T), values.data(), 0, nullptr, nullptr),
+                "read the analyser's totals", device_);
+  return values;
+}
+
+void Totals::run(const opencl::Kernel& kernel, std::size_t items, std::size_t group) const {
+  kernel.enqueue(device_.queue(), opencl::Range::linear(items, group));
+  opencl::keep_order(device_);
+}
+
+void Totals::clear_counters() {
+  const std::size_t plane = shares_ * transform_.pitch();
+  fill(traces_, 0, 0, 3 * plane);
+  fill(traces_, std::numeric_limits<float>::infinity(), 3 * plane, plane);
+  fill(hits_, 0);
+  fill(invalid_, 0);
+  undrained_ = 0;
+}
+
+void Totals::reset() {
+  clear_counters();
+  if (!rows_.empty() && empty_.waterfall.columns > 0) {
+    fill(waterfall_, 0, 0, rows_.size() * empty_.waterfall.columns);
+  }
+  drained_ = empty_;
+  rows_.clear();
+  per_row_ = empty_.settings.waterfall_rows > 0 ? empty_.settings.spectra_per_row : UINT64_MAX;
+}
+
+/// Either whole rows, or a part of one.
+Frames Totals::next_launch(std::size_t frames) const {
+  const std::size_t runs = transform_.most_runs();
+  const std::size_t longest = transform_.accumulates() ? most_steps : 1;
+  const bool begun = !rows_.empty() && rows_.back().frames < per_row_;
+  Frames next = {.first_row = rows_.size() - (begun ? 1 : 0)};
+  next.per_row = std::min<std::uint64_t>(
+      {frames, runs * longest, per_row_ - (begun ? rows_.back().frames : 0)});
+  if (next.per_row == per_row_) {
+    next.rows = std::min({frames / next.per_row, runs / ceil_div(next.per_row, longest),
+                          empty_.settings.waterfall_rows - next.first_row});
+  }
+  next.steps = ceil_div(next.per_row, runs / next.rows);
+  return next;
+}
+
+void Totals::launch(const Data& samples, const Frames& frames) {
+  const std::size_t pitch = transform_.pitch();
+  const bool counts = empty_.density.columns > 0;
+  reserve(powers_, frames.runs() * (transform_.accumulates() ? 3 : 1) * pitch * sizeof(float));
+  reserve(levels_, counts ? frames.count() * pitch : 0);
+  transform_.enqueue(samples, frames, powers_.memory.get(), levels_.memory.get(),
+                     invalid_.memory.get());
+  opencl::keep_order(device_);
+
+  const auto number = [](std::size_t value) { return static_cast<cl_uint>(value); };
+  const std::size_t small_group = std::min<std::size_t>(group_, 64);
+  run(fold_.with(powers_.memory, number(frames.runs()), traces_.memory, levels_.memory),
+      shares_ * pitch / fold_width(limits_), small_group);
+  if (counts) {
+    const std::size_t tiles = ceil_div(empty_.mean.size(), tile_);
+    const std::size_t span = std::max<std::size_t>(
+        ceil_div(frames.count(), ceil_div(8 * limits_.compute_units, tiles)), 1024);
+    run(count_levels_.with(levels_.memory, number(frames.count()), number(span), hits_.memory),
+        tiles * ceil_div(frames.count(), span) * group_, group_);
+  }
+  if (const std::size_t columns = empty_.waterfall.columns; columns > 0) {
+    run(add_rows_.with(powers_.memory, number(frames.first_row), number(frames.rows),
+                       number(frames.runs_per_row()), waterfall_.memory),
+        frames.rows * ceil_div(columns, row_width(limits_, empty_)), small_group);
+  }
+}
+
+void Totals::add(Data samples, std::size_t frames, std::uint64_t position) {
+  const std::size_t hop = empty_.settings.hop();
+  while (frames > 0) {
+    if (!rows_.empty() && rows_.size() == empty_.settings.waterfall_rows &&
+        rows_.back().frames == per_row_) {
+      halve_waterfall();
+    }
+    const Frames next = next_launch(frames);
+    if ((undrained_ + next.count()) * empty_.density.bins_per_column > UINT32_MAX) drain();
+    launch(samples, next);
+    for (std::size_t row = next.first_row; row < next.first_row + next.rows; ++row) {
+      if (row == rows_.size()) rows_.push_back({position});
+      rows_[row].frames += next.per_row;
+      position += next.per_row * hop;
+    }
+    undrained_ += next.count();
+    samples.offset += next.count() * hop;
+    frames -= next.count();
+  }
+}
+
+void Totals::halve_waterfall() {
+  drain();
+  run(halve_rows_.with(waterfall_.memory, static_cast<cl_uint>(rows_.size())),
+      empty_.waterfall.columns, std::min<std::size_t>(limits_.group_size, 16));
+  std::vector<Row> halved;
+  for (std::size_t row = 0; row < rows_.size(); ++row) {
+    if (row % 2 == 0) halved.push_back({rows_[row].first_sample});
+    halved.back().frames += rows_[row].frames;
+    halved.back().invalid += rows_[row].invalid;
+  }
+  rows_ = std::move(halved);
+  per_row_ *= 2;
+}
+
+void Totals::drain() {
+  if (undrained_ == 0) return;
+  const std::size_t pitch = transform_.pitch(), plane = shares_ * pitch;
+  const std::vector traces = read<float>(traces_, 4 * plane);
+  const std::vector hits = read<cl_uint>(hits_, empty_.density.hits.size());
+  const std::vector invalid = read<cl_uint>(invalid_, rows_.size());
+
+  Spectrum part = empty_;
+  std::ranges::copy(hits, part.density.hits.begin());
+  for (std::size_t row = 0; row < rows_.size(); ++row) {
+    rows_[row].invalid += invalid[row];
+    part.invalid_spectra += invalid[row];
+  }
+  part.spectra = undrained_ - part.invalid_spectra;
+  std::ranges::fill(part.min, std::numeric_limits<double>::infinity());
+  for (std::size_t share = 0; share < shares_ && part.spectra > 0; ++share) {
+    for (std::size_t bin = 0; bin < part.mean.size(); ++bin) {
+      const float* own = &traces[share * pitch + bin];
+      part.mean[bin] += (double{own[0]} - own[plane]) / static_cast<double>(part.spectra);
+      part.max[bin] = std::max<double>(part.max[bin], own[2 * plane]);
+      part.min[bin] = std::min<double>(part.min[bin], own[3 * plane]);
+    }
+  }
+  drained_.merge(part);
+  clear_counters();
+}
+
+Spectrum Totals::result() {
+  drain();
+  Spectrum result = drained_;
+  Spectrum::Waterfall& waterfall = result.waterfall;
+  if (waterfall.columns == 0) return result;
+  waterfall.power = read<float>(waterfall_, rows_.size() * waterfall.columns);
+  for (const Row& row : rows_) {
+    const std::uint64_t spectra = row.frames - row.invalid;
+    if (result.settings.waterfall == AnalyserSettings::Row::mean && spectra > 0) {
+      for (float& power :
+           std::span(waterfall.power)
+               .subspan(waterfall.rows.size() * waterfall.columns, waterfall.columns)) {
+        power /= static_cast<float>(spectra);
+      }
+    }
+    waterfall.rows.push_back({row.first_sample, spectra});
+  }
+  return result;
+}
+
+}  // namespace grism::spectrum

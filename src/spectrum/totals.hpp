@@ -1,0 +1,57 @@
+#pragma once
+
+#include "spectrum/frame_transform.hpp"
+
+namespace grism::spectrum {
+
+/// Analyses whole frames that are on the device, and keeps what they add up to.
+class Totals {
+ public:
+  Totals(const Device& device, const AnalyserSettings& settings, const Limits& limits);
+
+  /// `position` is the first frame's place in the stream.
+  void add(Data samples, std::size_t frames, std::uint64_t position);
+  /// Waits for the device. It leaves `samples` at 0.
+  Spectrum result();
+  void reset();
+
+ private:
+  /// Device memory that grows on demand.
+  struct Store {
+    opencl::Memory memory;
+    std::size_t bytes = 0;
+  };
+  struct Row {
+    std::uint64_t first_sample = 0, frames = 0, invalid = 0;
+  };
+
+  Frames next_launch(std::size_t frames) const;
+  void launch(const Data& samples, const Frames& frames);
+  void run(const opencl::Kernel& kernel, std::size_t items, std::size_t group) const;
+  void reserve(Store& store, std::size_t bytes);
+  void fill(const Store& store, float value, std::size_t first = 0, std::size_t count = 0) const;
+  template <class T>
+  std::vector<T> read(const Store& store, std::size_t count) const;
+  void clear_counters();
+  /// Moves the device's 32-bit counts and its traces into the host's wider ones.
+  void drain();
+  void halve_waterfall();
+  std::string macros() const;
+
+  Device device_;
+  const Spectrum empty_;
+  const Limits limits_;
+  const FrameTransform transform_;
+  /// The traces are kept in shares, so that short spectra fill the device too.
+  const std::size_t shares_, tile_, group_;
+  const opencl::Program program_;
+  const opencl::Kernel fold_, count_levels_, add_rows_, halve_rows_;
+  Store powers_, levels_, traces_, hits_, invalid_, waterfall_;
+
+  Spectrum drained_;
+  std::uint64_t undrained_ = 0, per_row_ = 1;
+  /// Without a waterfall, all frames are in one row.
+  std::vector<Row> rows_;
+};
+
+}  // namespace grism::spectrum

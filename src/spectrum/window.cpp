@@ -1,0 +1,59 @@
+#include "spectrum/window.hpp"
+
+#include <cmath>
+#include <numeric>
+
+#include "plan/roots.hpp"
+
+namespace grism::spectrum {
+namespace {
+
+std::vector<double> cosine_weights(Window window) {
+  switch (window) {
+    case Window::hann:
+      return {0.5, -0.5};
+    case Window::hamming:
+      return {0.54, -0.46};
+    case Window::blackman:
+      return {0.42, -0.5, 0.08};
+    case Window::blackman_harris:
+      return {0.35875, -0.48829, 0.14128, -0.01168};
+    case Window::flattop:
+      return {0.21557895, -0.41663158, 0.277263158, -0.083578947, 0.006947368};
+    default:
+      return {1};
+  }
+}
+
+/// Apple's C++ library has no `std::cyl_bessel_i`.
+double bessel_i0(double x) {
+  double sum = 1, term = 1;
+  for (int k = 1; term > 1e-17 * sum; ++k) {
+    term *= x * x / (4.0 * k * k);
+    sum += term;
+  }
+  return sum;
+}
+
+}  // namespace
+
+std::vector<double> window_of(const AnalyserSettings& settings) {
+  const std::size_t n = settings.fft_size;
+  const std::vector<double> weights = cosine_weights(settings.window);
+  std::vector<double> window(n);
+  for (std::size_t i = 0; i < n; ++i) {
+    if (settings.window == Window::kaiser) {
+      const double from_centre = 2 * static_cast<double>(i) / static_cast<double>(n) - 1;
+      window[i] = bessel_i0(settings.kaiser_beta * std::sqrt(1 - from_centre * from_centre));
+      continue;
+    }
+    for (std::size_t k = 0; k < weights.size(); ++k) {
+      window[i] += weights[k] * plan::root(k * i, n).real();
+    }
+  }
+  const double sum = std::reduce(window.begin(), window.end());
+  for (double& value : window) value /= sum;
+  return window;
+}
+
+}  // namespace grism::spectrum

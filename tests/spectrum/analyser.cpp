@@ -1,0 +1,186 @@
+#include <gmock/gmock.h>
+
+#include <numbers>
+#include <random>
+
+#include "fft/planning.hpp"
+#include "reference.hpp"
+#include "spectrum/totals.hpp"
+
+namespace grism::reference {
+namespace {
+
+using Row = AnalyserSettings::Row;
+
+const Device& device() {
+  static const Device best = Device::best();
+  return best;
+}
+
+Spectrum analysed(Samples& samples, const AnalyserSettings& settings) {
+  Analyser analyser(device(), settings);
+  analyser.push(encode(samples, settings));
+  return analyser.result();
+}
+
+Samples spoiled(std::size_t count) {
+  Samples samples = signal(count);
+  samples[count / 7] = NAN;
+  samples[count / 3] = {0, INFINITY};
+  samples[count / 2] = 1e30;
+  return samples;
+}
+
+const AnalyserSettings small = {.fft_size = 64, .waterfall_rows = 7};
+
+TEST(Analyser, BadSamplesAreCountedAndPoisonNothing) {
+  Samples samples = spoiled(9000);
+  const Spectrum result = analysed(samples, small);
+  EXPECT_EQ(result.invalid_spectra, 12);
+  EXPECT_EQ(result.samples, 9000);
+  expect_spectrum(result, samples);
+}
+
+TEST(Analyser, UnpacksEveryKindOfSample) {
+  for (const char* name : {"cu8", "ci16_be", "cu32_le", "cf64_be", "ri8"}) {
+    SCOPED_TRACE(name);
+    AnalyserSettings settings = small;
+    settings.format = SampleFormat::parse(name).value_or(SampleFormat{});
+    settings.channels = 3;
+    settings.channel = 1;
+    Samples samples = signal(700);
+    expect_spectrum(analysed(samples, settings), samples);
+  }
+}
+
+TEST(Analyser, OddSizesShareColumns) {
+  Samples samples = signal(30000);
+  expect_spectrum(
+      analysed(samples, {.fft_size = 75, .overlap = 0.99, .waterfall_rows = 4, .max_columns = 20}),
+      samples);
+}
+
+TEST(Analyser, LongSpectraTakeSeveralPasses) {
+  Samples samples = signal(1 << 19);
+  const AnalyserSettings settings = {
+      .fft_size = 1 << 17, .overlap = 0, .waterfall_rows = 2, .waterfall = Row::mean};
+  expect_spectrum(analysed(samples, settings), samples);
+}
+
+TEST(Analyser, TheKernelsForGpusAgree) {
+  for (const bool complex : {true, false}) {
+    const AnalyserSettings settings = {.format = {.complex = complex},
+                                       .fft_size = 64,
+                                       .waterfall_rows = complex ? 5U : 0U,
+                                       .spectra_per_row = 150,
+                                       .waterfall = Row::mean};
+    Samples samples = spoiled(30000);
+    const Buffer buffer(device(), encode(samples, settings));
+    spectrum::Totals totals(device(), settings, {.compute_units = 1});
+    totals.add(buffer, (samples.size() - 64) / 16 + 1, 0);
+    expect_spectrum(totals.result(), samples);
+  }
+}
+
+TEST(Analyser, HowTheStreamIsCutDoesNotMatter) {
+  Samples samples = signal(20000);
+  const Spectrum whole = analysed(samples, small);
+  const std::vector<std::byte> bytes = encode(samples, small);
+  const Buffer on_device(device(), bytes);
+  Analyser analyser(device(), small);
+  std::mt19937 generator(5);
+  for (std::size_t at = 0; at < bytes.size();) {
+    std::size_t count =
+        std::min<std::size_t>(generator() % (8 << generator() % 10), bytes.size() - at);
+    if (at % 8 == 0 && generator() % 2 == 0) {
+      count -= count % 8;
+      analyser.push(on_device, at / 8, count / 8);
+    } else {
+      analyser.push(std::span(bytes).subspan(at, count));
+    }
+    at += count;
+    if (generator() % 4 == 0) analyser.result();
+  }
+  const Spectrum pieces = analyser.result();
+  EXPECT_EQ(pieces.max, whole.max);
+  EXPECT_EQ(pieces.density.hits, whole.density.hits);
+  EXPECT_EQ(pieces.waterfall.power, whole.waterfall.power);
+  expect_spectrum(pieces, samples);
+}
+
+TEST(Analyser, NoFrameSpansAGap) {
+  Samples samples = signal(100);
+  Analyser analyser(device(), small);
+  analyser.push(encode(samples, small));
+  analyser.gap(1000);
+  analyser.push(encode(samples, small));
+  const Spectrum result = analyser.result();
+  EXPECT_EQ(result.spectra, 6);
+  EXPECT_EQ(result.waterfall.rows.at(3).first_sample, 1100);
+}
+
+TEST(Analyser, AResetForgetsResultsButNotTheStream) {
+  Samples samples = signal(1000);
+  const std::vector<std::byte> bytes = encode(samples, small);
+  Analyser analyser(device(), small);
+  analyser.push(std::span(bytes).first(8 * 500));
+  analyser.reset();
+  EXPECT_THAT(analyser.result().min, testing::Each(0));
+  analyser.push(std::span(bytes).subspan(8 * 500));
+  Spectrum result = analyser.result();
+  for (auto& row : result.waterfall.rows) row.first_sample -= 448;
+  expect_spectrum(result, {samples.begin() + 448, samples.end()});
+}
+
+TEST(Analyser, PartsOfARecordingMerge) {
+  Samples samples = signal(4000), first(samples.begin(), samples.begin() + 1648),
+          second(samples.begin() + 1600, samples.end());
+  Spectrum merged = analysed(first, small);
+  Analyser later(device(), small);
+  later.gap(1600);
+  later.push(encode(second, small));
+  merged.merge(later.result());
+  expect_spectrum(merged, samples);
+  Spectrum other = merged;
+  other.settings.overlap = 0;
+  EXPECT_THROW(merged.merge(other), Error);
+}
+
+TEST(Analyser, AToneReadsItsLevelThroughEveryWindow) {
+  // The noise bandwidths are those of SciPy's periodic windows.
+  for (const auto& [window, bandwidth] : {std::pair{Window::hann, 1.5},
+                                          {Window::hamming, 1.36283},
+                                          {Window::blackman, 1.72676},
+                                          {Window::blackman_harris, 2.00435},
+                                          {Window::flattop, 3.77025},
+                                          {Window::kaiser, 1.72141},
+                                          {Window::rectangular, 1.0}}) {
+    AnalyserSettings settings = small;
+    settings.window = window;
+    Samples tone(256);
+    for (std::size_t i = 0; i < tone.size(); ++i) {
+      tone[i] = std::polar(0.1, std::numbers::pi / 4 * static_cast<double>(i));
+    }
+    const Spectrum result = analysed(tone, settings);
+    EXPECT_EQ(result.frequency(40), 0.125);
+    EXPECT_NEAR(result.mean[40], 0.01, 1e-7);
+    EXPECT_NEAR(result.noise_bandwidth_bins, bandwidth, 2e-4);
+  }
+}
+
+TEST(Analyser, BadSettingsAreNamed) {
+  for (const auto& [settings, name] :
+       {std::pair<AnalyserSettings, const char*>{{.fft_size = 15}, "fft_size"},
+        {{.overlap = NAN}, "overlap"},
+        {{.channel = 1}, "channel"},
+        {{.density_levels = 256}, "density_levels"},
+        {{.density_top_dbfs = -200}, "density_top_dbfs"},
+        {{.waterfall_rows = SIZE_MAX}, "waterfall_rows"}}) {
+    const AnalyserSettings bad = settings;
+    EXPECT_THAT([&] { Analyser(device(), bad); },
+                testing::ThrowsMessage<Error>(testing::HasSubstr(name)));
+  }
+}
+
+}  // namespace
+}  // namespace grism::reference
