@@ -1,0 +1,243 @@
+#include <fmt/core.h>
+
+#include <csignal>
+#include <filesystem>
+
+#include "cli/console.hpp"
+#include "cli/json.hpp"
+#include "cli/source_options.hpp"
+#include "display/picture.hpp"
+#include "display/units.hpp"
+#include "display/wording.hpp"
+#include "io/numbers.hpp"
+#include "spectrum/window_names.hpp"
+#include "support/fail.hpp"
+#include "support/text.hpp"
+
+namespace grism::cli {
+namespace {
+namespace fs = std::filesystem;
+
+struct Command {
+  std::string input, picture, csv;
+  io::SourceOptions source;
+  io::AnalysisRequest request;
+  display::PictureStyle style;
+};
+
+/// The two numbers of such as "1600x1000".
+template <class Parse>
+auto pair_of(const std::string& text, char separator, Parse parse) {
+  const std::size_t middle = text.find(separator);
+  return std::pair(parse(text.substr(0, middle)),
+                   parse(middle == std::string::npos ? "" : text.substr(middle + 1)));
+}
+
+void add_picture_options(Options& options, Command& command) {
+  display::PictureStyle& style = command.style;
+  options.custom(
+      "--size", "WxH", "Of the picture (default 1600x1000)", [&](const std::string& text) {
+        const auto [width, height] = pair_of(lower_case(text), 'x', io::parse_count);
+        if (width < 640U || width > 8192U || height < 400U || height > 8192U) {
+          throw UsageError(fmt::format("\"{}\" is not a size from 640x400 to 8192x8192", text));
+        }
+        style.width = *width;
+        style.height = *height;
+      });
+  options.custom("--levels", "LOW:HIGH", "The picture's range (default: fitted to the signal)",
+                 [&](const std::string& text) {
+                   const auto [low, high] = pair_of(text, ':', io::parse_number);
+                   if (low < -400 || !high || *high < *low + 1 || *high > 400) {
+                     throw UsageError(fmt::format("\"{}\" is not a range such as -120:0", text));
+                   }
+                   style.levels = {*low, *high};
+                 });
+  using Row = AnalyserSettings::Row;
+  options.choice("--waterfall", command.request.settings.waterfall, "ROWS",
+                 "What a row shows of its time, by default the peak",
+                 {{"peak", Row::peak}, {"mean", Row::mean}});
+}
+
+/// An hour's analysis must not end in a mistyped folder, or on top of its own input.
+void check_output(const std::string& path, const std::vector<std::string>& inputs) {
+  if (path.empty() || path == "-") return;
+  std::error_code missing;
+  for (const std::string& input : inputs) {
+    if (fs::equivalent(path, input, missing)) throw UsageError(path + " is the input");
+  }
+  const fs::path folder = fs::absolute(path).parent_path();
+  if (fs::is_directory(path, missing)) {
+    fail(Error::Kind::io, "cannot write {}: it is a folder", path);
+  }
+  if (!fs::is_directory(folder, missing)) {
+    fail(Error::Kind::io, "cannot write {}: there is no folder {}", path, folder.string());
+  }
+}
+
+void read_command(Options& options, Command& command) {
+  io::AnalysisRequest& request = command.request;
+  options.argument("INPUT", command.input, "A raw, SigMF or WAV recording; - for a pipe; or demo");
+  add_source_options(options, command.source);
+  add_analyser_options(options, request.settings);
+  options.seconds("--start", request.start_seconds, "Skip this much of the input");
+  options.seconds("--duration", request.duration_seconds, "Analyse only this much");
+  options.option("-o,--output", command.picture, "FILE.png", "Draw a picture");
+  options.option("--csv", command.csv, "FILE.csv", "Write the mean, max and min traces");
+  options.flag("--per-hertz", command.style.per_hertz, "Give levels in dBFS/Hz");
+  add_picture_options(options, command);
+  options.footer(
+      "Examples:\n"
+      "  grism spectrum capture.sigmf-meta -o capture.png\n"
+      "  grism spectrum capture.bin --format cs16 -s 10M -f 2.44GHz --csv traces.csv\n"
+      "  rtl_sdr -f 100e6 -s 2.4e6 - | grism spectrum - --format cu8 -s 2.4M --duration 10");
+  options.parse();
+
+  check_options(command.source, request.settings);
+  if (request.start_seconds.value_or(0) < 0) throw UsageError("--start must not be negative");
+  if (request.duration_seconds.value_or(1) <= 0) throw UsageError("--duration must be more than 0");
+  if ((command.picture == "-") + (command.csv == "-") + options.json() > 1) {
+    throw UsageError("only one of -o -, --csv - and --json can have standard output");
+  }
+  if (!command.csv.empty() &&
+      fs::path(command.csv).lexically_normal() == fs::path(command.picture).lexically_normal()) {
+    throw UsageError("-o and --csv name the same file");
+  }
+  const std::string ending = lower_case(fs::path(command.picture).extension().string());
+  if (!ending.empty() && ending != ".png") {
+    throw UsageError(fmt::format("-o: the picture is a PNG, so it cannot end in {}", ending));
+  }
+}
+
+volatile std::sig_atomic_t interrupted = 0;
+
+/// A pipe may never end, so there the first Ctrl-C ends the input instead of the program.
+void end_input_on_interrupt() {
+  struct sigaction action {};
+  action.sa_handler = [](int) { interrupted = 1; };
+  action.sa_flags = static_cast<int>(SA_RESETHAND);
+  sigaction(SIGINT, &action, nullptr);
+}
+
+io::Analysis analyse(const Device& device, io::Source& source, const Command& command) {
+  io::AnalysisRequest request = command.request;
+  request.warn = warn;
+  if (!command.picture.empty()) {
+    request.picture_rows = static_cast<std::size_t>(command.style.layout().waterfall.height());
+  }
+  if (const auto& levels = command.style.levels; levels && !command.style.per_hertz) {
+    request.levels = {levels->low - 1, levels->high + 1};
+  }
+  Progress progress("Analysing");
+  bool listening = false;
+  request.progress = [&](std::uint64_t done, std::optional<std::uint64_t> total) {
+    // Not sooner: a driver's compiler installs handlers of its own.
+    if (!source.info().samples && !std::exchange(listening, true)) end_input_on_interrupt();
+    progress.update(total ? std::optional(static_cast<double>(done) / *total) : std::nullopt,
+                    display::quantity(done, "samples", 3));
+    return interrupted == 0;
+  };
+  return io::analyse(device, source, request);
+}
+
+const char* origin_name(io::Origin origin) {
+  constexpr const char* names[] = {"unknown", "file name", "metadata", "command line"};
+  return names[static_cast<int>(origin)];
+}
+
+Json describe(const Device& device, const io::Analysis& analysis, bool per_hertz) {
+  const io::StreamInfo& info = analysis.info;
+  const spectrum::Survey& survey = analysis.survey;
+  Json peak = Json::object({{"frequency_hz", analysis.frequency(survey.peak().index)},
+                            {"dbfs", display::decibels(survey.peak().mean)}});
+  if (per_hertz) peak.set("dbfs_per_hz", display::LevelScale(analysis, true)(survey.peak().mean));
+  return Json::object(
+      {{"version", 1},
+       {"input", info.name},
+       {"device", device.info().name},
+       {"format", info.format.name()},
+       {"sample_rate", info.rate},
+       {"center_frequency", info.centre},
+       {"origin", Json::object({{"format", origin_name(info.format_origin)},
+                                {"sample_rate", origin_name(info.rate_origin)},
+                                {"center_frequency", origin_name(info.centre_origin)}})},
+       {"samples", analysis.samples()},
+       {"lost_samples", analysis.lost_samples},
+       {"spectra", survey.spectra},
+       {"invalid_spectra", survey.invalid_spectra},
+       {"fft_size", survey.settings.fft_size},
+       {"window", spectrum::name_of(survey.settings.window)},
+       {"overlap", survey.settings.overlap},
+       {"rbw_hz", analysis.resolution_bandwidth()},
+       {"peak", peak}});
+}
+
+void summarise(const Device& device, const io::Analysis& analysis, const Command& command) {
+  const io::StreamInfo& info = analysis.info;
+  const spectrum::Survey& survey = analysis.survey;
+  std::FILE* stream = command.picture == "-" || command.csv == "-" ? stderr : stdout;
+  const auto row = [stream](const char* name, const std::string& text) {
+    fmt::print(stream, "{:<9}{}\n", name, text);
+  };
+  const auto from = [](const std::string& text, io::Origin origin) {
+    return fmt::format("{}, from the {}", text, origin_name(origin));
+  };
+  row("Input", info.channels == 1 ? info.name
+                                  : fmt::format("{}, channel {} of 0 to {}", info.name,
+                                                survey.settings.channel, info.channels - 1));
+  row("Format", from(info.format.name(), info.format_origin));
+  row("Rate", info.rate ? from(display::quantity(*info.rate, "S/s", 10), info.rate_origin)
+                        : "unknown (-s sets it)");
+  row("Centre", info.centre ? from(display::quantity(*info.centre, "Hz", 12), info.centre_origin)
+                            : "unknown (-f sets it)");
+  if (analysis.retuned()) {
+    const auto centre = [&](double shift) {
+      return display::frequency_text(analysis, analysis.frequency(shift));
+    };
+    row("Retuned", fmt::format("between {} and {}", centre(survey.extent.lowest_shift),
+                               centre(survey.extent.highest_shift)));
+  }
+  row("Samples",
+      fmt::format("{}{}", analysis.samples(),
+                  info.rate ? ", " + display::duration(analysis.samples() / *info.rate) : ""));
+  row("Spectra", fmt::format("{}: {}", survey.spectra, display::settings_text(survey.settings)));
+  row("RBW", display::bandwidth_text(analysis));
+  row("Peak", display::peak_text(analysis, {analysis, command.style.per_hertz}));
+  row("Device", device.info().name);
+  for (const std::string& path : {command.picture, command.csv}) {
+    if (!path.empty() && path != "-") row("Wrote", path);
+  }
+}
+
+int run(Options& options) {
+  Command command;
+  read_command(options, command);
+  const std::unique_ptr<io::Source> source = io::open_source(command.input, command.source);
+  for (const std::string& path : {command.picture, command.csv}) {
+    check_output(path, source->info().files);
+  }
+  const Device device = options.device();
+  const io::Analysis analysis = analyse(device, *source, command);
+  if (!analysis.info.rate) {
+    warn(analysis.info.name +
+         ": the sample rate is unknown, so frequencies are fractions of the rate; pass -s to get "
+         "hertz");
+  }
+  if (!command.csv.empty()) {
+    write_output(command.csv, display::traces_csv(analysis, {analysis, command.style.per_hertz}));
+  }
+  if (!command.picture.empty()) {
+    write_output(command.picture, display::Picture(analysis, command.style).canvas.png());
+  }
+  if (options.json()) {
+    describe(device, analysis, command.style.per_hertz).print();
+  } else {
+    summarise(device, analysis, command);
+  }
+  return 0;
+}
+
+const Subcommand subcommand("spectrum", "Turn a recording or a stream into a calibrated spectrum",
+                            run);
+
+}  // namespace
+}  // namespace grism::cli

@@ -1,0 +1,61 @@
+#include "display/wording.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <cmath>
+#include <iterator>
+
+#include "display/units.hpp"
+#include "spectrum/window_names.hpp"
+
+namespace grism::display {
+namespace {
+
+std::string hertz_text(const io::Analysis& analysis, double value, int digits) {
+  return analysis.info.rate ? quantity(value, "Hz", digits)
+                            : fmt::format("{:.{}g} × rate", value, digits);
+}
+
+}  // namespace
+
+LevelScale::LevelScale(const io::Analysis& analysis, bool per_hertz)
+    : per_hertz(per_hertz), offset(per_hertz ? -decibels(analysis.resolution_bandwidth()) : 0) {}
+
+double LevelScale::operator()(double power) const {
+  return decibels(power) + offset;
+}
+
+std::string frequency_text(const io::Analysis& analysis, double frequency) {
+  const double bins = std::max(std::abs(frequency) / analysis.bin_width(), 100.0);
+  return hertz_text(analysis, frequency, static_cast<int>(std::log10(bins)) + 2);
+}
+
+std::string bandwidth_text(const io::Analysis& analysis) {
+  return hertz_text(analysis, analysis.resolution_bandwidth(), 4);
+}
+
+std::string peak_text(const io::Analysis& analysis, const LevelScale& level) {
+  const spectrum::Survey::Bin& peak = analysis.survey.peak();
+  return fmt::format("{:.2f} {} at {}", level(peak.mean), level_unit(level.per_hertz),
+                     frequency_text(analysis, analysis.frequency(peak.index)));
+}
+
+std::string settings_text(const AnalyserSettings& settings) {
+  const std::string beta =
+      settings.window == Window::kaiser ? fmt::format(" (β {:g})", settings.kaiser_beta) : "";
+  return fmt::format("{}-point FFT, {} window{}, {:.4g}% overlap", settings.fft_size,
+                     spectrum::name_of(settings.window), beta, 100 * settings.overlap);
+}
+
+std::string traces_csv(const io::Analysis& analysis, const LevelScale& level) {
+  std::string csv = fmt::format("frequency_hz,mean_{0},max_{0},min_{0}\n",
+                                level.per_hertz ? "dbfs_per_hz" : "dbfs");
+  for (const spectrum::Survey::Bin& bin : analysis.survey.bins()) {
+    fmt::format_to(std::back_inserter(csv), "{},{:.4f},{:.4f},{:.4f}\n",
+                   analysis.frequency(bin.index), level(bin.mean), level(bin.max), level(bin.min));
+  }
+  return csv;
+}
+
+}  // namespace grism::display
