@@ -30,7 +30,8 @@ std::size_t nvidia_local_bytes(const DeviceInfo& info) {
                                 : major == 8 && minor == 0  ? 163
                                 : major == 9 || major == 10 ? 227
                                                             : 99;
-  return kibibytes << 10;
+  // The compiler takes a few bytes for itself.
+  return (kibibytes - 1) << 10;
 }
 
 /// Whether the largest groups pass a known answer through this much local memory.
@@ -76,7 +77,7 @@ Limits measure(const Device& device) {
     const std::size_t bytes = nvidia_local_bytes(info);
     limits.proven = proves(device, bytes);
     if (limits.proven) limits.local_bytes = bytes;
-    limits.unit_local_bytes = std::max(limits.unit_local_bytes, bytes + 1024);
+    limits.unit_local_bytes = std::max(limits.unit_local_bytes, bytes + 2048);
   } else if (contains(vendor, "advanced micro") || contains(vendor, "amd")) {
     limits.warp = 64;
   }

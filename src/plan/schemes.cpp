@@ -114,9 +114,9 @@ class Candidates {
     const std::size_t frequency_run = !direct     ? time_run
                                       : job_.real ? 1
                                                   : length / scheme.radices.back();
-    const bool time_may = !job_.time_across && time_run < 16;
+    const bool time_may = !job_.time_across && time_run % 16 != 0;
     const bool frequency_may =
-        job_.flow != Flow::through && !job_.frequency_across && frequency_run < 16;
+        job_.flow != Flow::through && !job_.frequency_across && frequency_run % 16 != 0;
     for (const bool time : {false, true}) {
       for (const bool frequency : {false, true}) {
         if (rader ? !(time && frequency) : (time && !time_may) || (frequency && !frequency_may)) {
