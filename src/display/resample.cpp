@@ -20,9 +20,8 @@ struct Tap {
       return largest;
     }
     const float a = cell(first), b = cell(first + 1);
-    if (a < 0 || b < 0) return blend < 0.5F ? a : b;
+    if (a <= 0 || b <= 0) return blend < 0.5F ? a : b;
     // Colours go by the logarithm, so that is what must change evenly.
-    if (a == 0 || b == 0) return a + (b - a) * blend;
     return a * std::pow(b / a, blend);
   }
 };

@@ -37,6 +37,11 @@ TEST(Resample, NoSizeOrDirectionLosesAPeak) {
   }
 }
 
+TEST(Resample, EnlargingSpreadsNothingIntoEmptyCells) {
+  const std::vector<float> cells = {0, 1, 0};
+  EXPECT_EQ(resample(cells, 3, {0, 3}, {}, 9, 1), (std::vector<float>{0, 0, 0, 1, 1, 1, 0, 0, 0}));
+}
+
 TEST(Resample, AnOutlineKeepsTheExtremesOfEachColumn) {
   const std::vector<Point> points = {{0.1, 5}, {0.3, 9}, {0.5, 4}, {0.7, 1}, {0.9, 5}, {1.5, 7}};
   std::vector<double> heights;
