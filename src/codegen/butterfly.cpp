@@ -48,11 +48,15 @@ class Dft {
       differences[j] = difference(in[j], in[n - j]);
       out[0] = sum(out[0], sums[j]);
     }
+    // The cosines add up to -1/2, so the sums can be measured from one of them. That takes no more
+    // operations, and a constant input then leaves exactly 0 in every bin but the first.
+    const Point origin = sums[1], start = sum(in[0], rotated(origin, {-0.5, 0}));
+    for (std::size_t j = 2; j <= n / 2; ++j) sums[j] = difference(sums[j], origin);
     for (std::size_t k = 1; k <= n / 2; ++k) {
-      Point even = in[0], odd;
+      Point even = start, odd;
       for (std::size_t j = 1; j <= n / 2; ++j) {
         const std::complex<long double> w = root(j * k, n);
-        even = sum(even, rotated(sums[j], {w.real(), 0}));
+        if (j > 1) even = sum(even, rotated(sums[j], {w.real(), 0}));
         odd = sum(odd, rotated(differences[j], {0, w.imag()}));
       }
       out[k] = sum(even, odd);
