@@ -142,6 +142,10 @@ void Side::put(const std::string& value, const Index& k) const {
   if (mirrors() && 2 * k.high > n) w_.line("if (2 * ({}) > {}) {}.y *= -1;", k.text, n, value);
   chirp(value, k);
   if (w_.job().real && !half_) w_.line("{}.y = 0;", value);
+  if (half_ && w_.scheme().method != plan::Scheme::Method::direct) {
+    // A convolution leaves rounding errors in the imaginary parts that a real signal cannot have.
+    w_.line("if ({0} == 0 || 2 * ({0}) == {1}) {2}.y = 0;", k.text, n, value);
+  }
   visit("grism_out", k, fmt::format(", {}{}", value, state));
 }
 
