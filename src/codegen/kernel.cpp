@@ -96,8 +96,10 @@ void write_sweep(Writer& w, std::size_t index, Part part) {
 void write_sweeps(Writer& w) {
   const std::size_t last = w.tile.sweeps.size() - 1;
   const std::optional<plan::Accumulator>& accumulator = w.pass.out.accumulator;
-  const auto barrier = [&] {
-    if (w.scheme().items > 1 && last > 0) w.line("barrier(CLK_LOCAL_MEM_FENCE);");
+  // In place, an item may store where another has loaded, so the loads must come first.
+  const auto barrier = [&](bool after_loads) {
+    if (w.scheme().items == 1 || last == 0) return;
+    w.line("barrier(CLK_LOCAL_MEM_FENCE{});", after_loads ? " | CLK_GLOBAL_MEM_FENCE" : "");
   };
   if (accumulator) {
     const plan::Sweep& sweep = w.tile.sweeps[last];
@@ -107,7 +109,7 @@ void write_sweeps(Writer& w) {
   }
   for (std::size_t index = 0; index <= last; ++index) {
     write_sweep(w, index, Part::work);
-    if (index < last || accumulator) barrier();
+    if (index < last || accumulator) barrier(index == 0);
   }
   if (accumulator) {
     w.close();
