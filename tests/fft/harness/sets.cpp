@@ -1,0 +1,244 @@
+#include "sets.hpp"
+
+#include <algorithm>
+#include <bit>
+#include <random>
+
+#include "reference.hpp"
+#include "side.hpp"
+#include "support/fail.hpp"
+
+namespace grism::harness {
+namespace {
+
+using Kind = Problem::Kind;
+
+std::size_t largest_factor(std::size_t number) {
+  for (std::size_t factor = 2; factor * factor <= number; ++factor) {
+    while (number % factor == 0 && number > factor) number /= factor;
+  }
+  return number;
+}
+
+/// Uses only the generator's bits: the standard distributions differ between libraries.
+class Draw {
+ public:
+  Draw(std::size_t number, std::uint64_t set) : bits_(number + (set << 32)) {}
+
+  /// `elements` bounds the whole problem, and `least` is about the least size of one transform.
+  Trial transform(std::size_t least, std::size_t elements) {
+    Problem problem;
+    problem.kind = static_cast<Kind>(chance(80) ? between(0, 1) : between(2, 9));
+    problem.direction = static_cast<Direction>(between(0, 1));
+    problem.precision = precision();
+    if (chance(40)) problem.scaling = static_cast<Scaling>(between(1, 2));
+    if (chance(15)) problem.scale = -0.3;
+    choose_axes(problem, least, elements);
+    problem.in_place = chance(25);
+    problem.in_place ? lay_out_in_place(problem) : lay_out_apart(problem);
+    return circumstances({problem});
+  }
+
+  Trial convolution(std::size_t least, std::size_t elements) {
+    using Mode = ConvolutionProblem::Mode;
+    ConvolutionProblem problem;
+    problem.mode = static_cast<Mode>(between(0, 3));
+    const bool has_edge = problem.mode == Mode::full || problem.mode == Mode::same;
+    if (has_edge && chance(50)) problem.edge = static_cast<ConvolutionProblem::Edge>(between(1, 3));
+    problem.real = chance(60);
+    problem.correlate = chance(35);
+    problem.precision = precision();
+    problem.batch = chance(50) ? 1 : between(2, 5);
+    problem.kernels = chance(60) ? 1 : between(2, 3);
+    problem.shape = lengths(between(1, chance(75) ? 2 : 3), scale(least, elements));
+    for (const std::size_t n : problem.shape) {
+      problem.kernel_shape.push_back(scale(1, has_edge && chance(15) ? 2 * n : n));
+    }
+    problem.input = layout(stored_input(problem), !problem.real);
+    problem.kernel = layout(stored_kernels(problem), !problem.real);
+    problem.output = layout(stored_output(problem), !problem.real);
+    return circumstances({problem});
+  }
+
+  /// Mostly so tight that a small problem takes several passes.
+  Trial constrained(Trial trial) {
+    if (chance(55)) trial.pretence.lanes = 1;
+    if (chance(65)) {
+      trial.pretence.local_bytes = 256 << between(0, 3);
+      trial.pretence.group_size = 4 << between(0, 4);
+    }
+    if (chance(20)) trial.pretence.narrow_span = 1;
+    if (chance(25)) trial.pretence.scratch_bytes = scale(256, 16384);
+    return trial;
+  }
+
+ private:
+  std::size_t between(std::size_t least, std::size_t most) {
+    return least + bits_() % (most - least + 1);
+  }
+  bool chance(std::size_t per_cent) { return between(1, 100) <= per_cent; }
+  /// Every octave is as likely as any other.
+  std::size_t scale(double least, double most) {
+    return least * std::pow((most + 1) / least, bits_() * 0x1p-64);
+  }
+  Precision precision() { return chance(70) ? Precision::f32 : Precision::f64; }
+
+  Shape shuffled_axes(std::size_t count, std::size_t per_cent) {
+    Shape axes(count);
+    std::iota(axes.begin(), axes.end(), 0);
+    if (!chance(per_cent)) return axes;
+    for (std::size_t i = 1; i < count; ++i) std::swap(axes[i], axes[between(0, i)]);
+    return axes;
+  }
+
+  /// A power of two, a smooth number, a prime or anything, no larger than `n`.
+  std::size_t length(std::size_t n) {
+    const std::size_t family = between(0, 3);
+    if (family == 0) return std::bit_floor(n);
+    while (family == 1 && largest_factor(n) > 13) --n;
+    while (family == 2 && largest_factor(n) != n) --n;
+    return n;
+  }
+
+  Shape lengths(std::size_t axes, std::size_t elements) {
+    Shape shape;
+    for (; axes > 0; --axes) {
+      const std::size_t share = axes == 1 ? elements : scale(1, std::pow(elements, 1.6 / axes));
+      shape.push_back(length(share));
+      elements /= shape.back();
+    }
+    if (chance(50)) std::ranges::reverse(shape);
+    return shape;
+  }
+
+  void choose_axes(Problem& problem, std::size_t least, std::size_t elements) {
+    const std::size_t transformed = chance(50) ? 1 : chance(65) ? 2 : between(3, 4);
+    Shape all = lengths(transformed, scale(least, elements));
+    for (std::size_t& n : all) n += problem.kind == Kind::dct1 && n == 1 ? 1 : 0;
+    for (std::size_t batches = chance(80) ? between(1, 2) : 0; batches > 0; --batches) {
+      all.insert(all.begin(), between(1, std::clamp<std::size_t>(elements / count_of(all), 2, 37)));
+    }
+    const Shape places = shuffled_axes(all.size(), 35);
+    problem.shape.resize(all.size());
+    for (std::size_t i = 0; i < all.size(); ++i) problem.shape[places[i]] = all[i];
+    problem.axes.assign(places.end() - transformed, places.end());
+  }
+
+  /// In any order, with gaps, and some backwards; no two elements meet.
+  Strides scattered(const Shape& shape, std::ptrdiff_t least_stride) {
+    Strides strides(shape.size());
+    std::ptrdiff_t stride = least_stride;
+    const Shape order = shuffled_axes(shape.size(), 50);
+    for (auto axis = order.rbegin(); axis != order.rend(); ++axis) {
+      if (chance(35)) stride += between(1, 3);
+      strides[*axis] = chance(12) ? -stride : stride;
+      stride *= shape[*axis];
+    }
+    return strides;
+  }
+
+  Layout layout(const Shape& shape, bool complex) {
+    Layout drawn;
+    if (chance(45)) drawn.strides = scattered(shape, 1);
+    drawn.planar = complex && chance(20);
+    drawn.half = chance(8);
+    return drawn;
+  }
+
+  Shape part_of(const Problem& problem, Shape shape) {
+    for (const std::size_t axis : problem.axes) {
+      if (chance(70)) shape[axis] = between(1, shape[axis]);
+    }
+    return shape;
+  }
+
+  void lay_out_apart(Problem& problem) {
+    if (chance(20)) problem.input_shape = part_of(problem, whole_input(problem));
+    if (chance(20)) problem.output_shape = part_of(problem, whole_output(problem));
+    problem.input = layout(stored_input(problem), has_complex_input(problem));
+    problem.output = layout(stored_output(problem), has_complex_output(problem));
+    if (chance(10)) {  // Overlapping input.
+      Strides& strides = problem.input.strides = packed_strides(stored_input(problem));
+      strides[0] = between(strides.size() > problem.axes.size() ? 0 : 1, strides[0]);
+    }
+  }
+
+  void lay_out_in_place(Problem& problem) {
+    if (problem.kind != Kind::real) {
+      problem.input = problem.output = layout(problem.shape, problem.kind == Kind::complex);
+      if (chance(20)) problem.output.strides = scattered(problem.shape, 1);
+      return;
+    }
+    if (chance(60)) return;
+    // Each real row lies where its spectrum will.
+    const std::size_t halved = problem.axes.back();
+    Shape rows = problem.shape;
+    rows[halved] = 1;
+    const bool forward = problem.direction == Direction::forward;
+    Strides& hermitian = (forward ? problem.output : problem.input).strides;
+    Strides& real = (forward ? problem.input : problem.output).strides;
+    real = hermitian = scattered(rows, problem.shape[halved] / 2 + 1);
+    for (std::ptrdiff_t& stride : real) stride *= 2;
+    real[halved] = hermitian[halved] = 1;
+  }
+
+  Trial circumstances(Trial trial) {
+    if (chance(60)) {
+      trial.input_margin = between(0, 9);
+      trial.output_margin = between(1, 9);
+    }
+    trial.weighted = chance(25);
+    return trial;
+  }
+
+  std::mt19937_64 bits_;
+};
+
+template <Kind kind, Direction direction, Precision precision>
+Trial of_length(std::size_t length) {
+  const Problem problem{.kind = kind,
+                        .shape = {37, length},
+                        .axes = {1},
+                        .direction = direction,
+                        .precision = precision};
+  return {.problem = problem, .output_margin = 16};
+}
+
+Trial small(std::size_t number) {
+  Draw draw(number, 1);
+  return draw.constrained(draw.transform(4, 3000));
+}
+
+Trial small_convolution(std::size_t number) {
+  Draw draw(number, 2);
+  return draw.constrained(draw.convolution(4, 500));
+}
+
+}  // namespace
+
+const std::vector<TrialSet>& TrialSet::all() {
+  using enum Direction;
+  using enum Precision;
+  static const std::vector<TrialSet> sets = {
+      {"c2c", "each length, complex", 1024, of_length<Kind::complex, forward, f32>},
+      {"r2c", "each length, real to Hermitian", 1024, of_length<Kind::real, forward, f32>},
+      {"c2r", "each length, Hermitian to real", 1024, of_length<Kind::real, inverse, f32>},
+      {"c2c-f64", "c2c in double precision", 1024, of_length<Kind::complex, forward, f64>},
+      {"r2c-f64", "r2c in double precision", 1024, of_length<Kind::real, forward, f64>},
+      {"c2r-f64", "c2r in double precision", 1024, of_length<Kind::real, inverse, f64>},
+      {"small", "random problems under pretended limits", 300, small},
+      {"small-convolution", "random convolutions under pretended limits", 100, small_convolution},
+      {"large", "random problems of up to about a million elements", 300,
+       [](std::size_t number) { return Draw(number, 3).transform(1025, 1 << 20); }},
+      {"large-convolution", "random convolutions of up to 250,000 elements", 60,
+       [](std::size_t number) { return Draw(number, 4).convolution(500, 250'000); }}};
+  return sets;
+}
+
+const TrialSet& TrialSet::named(std::string_view name) {
+  const auto found = std::ranges::find(all(), name, &TrialSet::name);
+  require(found != all().end(), "there is no set \"{}\"", name);
+  return *found;
+}
+
+}  // namespace grism::harness

@@ -1,0 +1,25 @@
+#!/usr/bin/env bash
+# Runs random problems on a simulated small device that sees races, stray accesses and misuse of
+# the API. Usage: oclgrind.sh GRISM_SWEEP [SET...]
+set -euo pipefail
+
+if ! command -v oclgrind >/dev/null; then
+  echo "Skipped: Oclgrind is not installed."
+  exit 77
+fi
+if (($# == 1)); then
+  if [[ -n ${GRISM_LONG_TESTS-} ]]; then
+    set -- "$1" small:1001-1300 small-convolution:1001-1060
+  else
+    set -- "$1" small:1001-1022 small-convolution:1001-1006
+  fi
+fi
+
+folder=$(mktemp -d)
+trap 'cat "$folder/log"; rm -r "$folder"' EXIT
+# Oclgrind cannot run all that its optimiser makes, so neither that nor a cached binary is used.
+env -u GRISM_DEVICE XDG_CACHE_HOME="$folder" oclgrind --build-options -cl-opt-disable \
+  --data-races --check-api --max-errors 5 --max-wgsize 64 --local-mem-size 16384 \
+  --log "$folder/log" "$@"
+# It exits with 0 whatever it finds.
+[[ ! -s $folder/log ]]
