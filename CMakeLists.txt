@@ -4,6 +4,8 @@ project(grism VERSION 0.1.0 LANGUAGES C CXX
 
 option(GRISM_PROGRAM "Build the grism program" ${PROJECT_IS_TOP_LEVEL})
 option(GRISM_WINDOW "Build the commands that open a window" ON)
+option(GRISM_CLFFT "Build the replacement for libclFFT.so.2" ${PROJECT_IS_TOP_LEVEL})
+option(GRISM_EXAMPLES "Build the examples" ${PROJECT_IS_TOP_LEVEL})
 option(GRISM_TESTS "Build the tests" ${PROJECT_IS_TOP_LEVEL})
 option(GRISM_BENCH "Build the benchmark against other libraries" OFF)
 
@@ -22,6 +24,7 @@ set(CMAKE_LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/lib)
 add_compile_options(
   "$<$<COMPILE_LANGUAGE:C,CXX>:-Wall;-Wextra;-Wno-missing-field-initializers>")
 
+enable_testing()
 include(cmake/embed.cmake)
 add_subdirectory(src)
 add_subdirectory(src/timing)
@@ -36,8 +39,15 @@ if(GRISM_PROGRAM)
   endif()
 endif()
 
+if(GRISM_CLFFT)
+  add_subdirectory(bindings/clfft)
+endif()
+
+if(GRISM_EXAMPLES)
+  add_subdirectory(examples)
+endif()
+
 if(GRISM_TESTS)
-  enable_testing()
   add_subdirectory(tests)
 endif()
 

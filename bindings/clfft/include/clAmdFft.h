@@ -1,0 +1,52 @@
+/* The names of clFFT's predecessor. See docs/clfft.md. */
+#ifndef CLAMDFFT_H
+#define CLAMDFFT_H
+
+#include "clAmdFft.version.h"
+#include "clFFT.h"
+
+typedef clfftStatus clAmdFftStatus;
+typedef clfftDim clAmdFftDim;
+typedef clfftLayout clAmdFftLayout;
+typedef clfftPrecision clAmdFftPrecision;
+typedef clfftDirection clAmdFftDirection;
+typedef clfftResultLocation clAmdFftResultLocation;
+typedef clfftResultTransposed clAmdFftResultTransposed;
+typedef clfftSetupData clAmdFftSetupData;
+typedef clfftPlanHandle clAmdFftPlanHandle;
+
+#define clAmdFftInitSetupData clfftInitSetupData
+#define clAmdFftSetup clfftSetup
+#define clAmdFftTeardown clfftTeardown
+#define clAmdFftGetVersion clfftGetVersion
+#define clAmdFftCreateDefaultPlan clfftCreateDefaultPlan
+#define clAmdFftCopyPlan clfftCopyPlan
+#define clAmdFftDestroyPlan clfftDestroyPlan
+#define clAmdFftGetPlanContext clfftGetPlanContext
+#define clAmdFftGetPlanPrecision clfftGetPlanPrecision
+#define clAmdFftSetPlanPrecision clfftSetPlanPrecision
+#define clAmdFftGetPlanScale clfftGetPlanScale
+#define clAmdFftSetPlanScale clfftSetPlanScale
+#define clAmdFftGetPlanBatchSize clfftGetPlanBatchSize
+#define clAmdFftSetPlanBatchSize clfftSetPlanBatchSize
+#define clAmdFftGetPlanDim clfftGetPlanDim
+#define clAmdFftSetPlanDim clfftSetPlanDim
+#define clAmdFftGetPlanLength clfftGetPlanLength
+#define clAmdFftSetPlanLength clfftSetPlanLength
+#define clAmdFftGetPlanInStride clfftGetPlanInStride
+#define clAmdFftSetPlanInStride clfftSetPlanInStride
+#define clAmdFftGetPlanOutStride clfftGetPlanOutStride
+#define clAmdFftSetPlanOutStride clfftSetPlanOutStride
+#define clAmdFftGetPlanDistance clfftGetPlanDistance
+#define clAmdFftSetPlanDistance clfftSetPlanDistance
+#define clAmdFftGetLayout clfftGetLayout
+#define clAmdFftSetLayout clfftSetLayout
+#define clAmdFftGetResultLocation clfftGetResultLocation
+#define clAmdFftSetResultLocation clfftSetResultLocation
+#define clAmdFftGetPlanTransposeResult clfftGetPlanTransposeResult
+#define clAmdFftSetPlanTransposeResult clfftSetPlanTransposeResult
+#define clAmdFftBakePlan clfftBakePlan
+#define clAmdFftGetTmpBufSize clfftGetTmpBufSize
+#define clAmdFftEnqueueTransform clfftEnqueueTransform
+
+#endif
