@@ -97,8 +97,12 @@ void Chooser::add_splits(const Job& job, Options<Route>& found) {
       if (std::ranges::count(heads, all[i]) == 0) heads.push_back(all[i]);
     }
   };
-  add_nearest(size / passes, job.twisted ? 2 : 4);
+  add_nearest(size / passes, job.twisted ? 2 : 5);
   if (size / passes > 9.5 && !job.twisted) add_nearest(size / (passes + 1), 2);
+  if (passes > 2 && size / (passes - 1) <= reach + 0.5) add_nearest(size / (passes - 1), 2);
+  // Columns whose rows start on cache lines are the quickest to write.
+  const auto untidy = [&](std::size_t head) { return head % 4 != 0 || job.length / head % 4 != 0; };
+  if (std::erase_if(all, untidy) > 0) add_nearest(size / passes, 2);
   // The middle of a convolution runs along memory, so it may take the lion's share.
   if (job.flow == Flow::through && passes == 2) add_nearest(std::max(size - reach, 4.0), 2);
 
@@ -107,6 +111,9 @@ void Chooser::add_splits(const Job& job, Options<Route>& found) {
     head.length = length;
     head.time_across = head.frequency_across = true;
     head.state = rest.state = 0;
+    if (!job.time_across) head.ragged = job.length / length % 4 != 0;
+    if (!job.frequency_across)
+      rest.ragged = job.flow == Flow::forward && (length % 4 != 0 || job.real);
     double cycles = 0;
     for (const Flow flow : {Flow::forward, Flow::inverse}) {
       head.flow = flow;
@@ -130,7 +137,7 @@ Chooser::Options<Route> Chooser::routes(const Job& job) {
   Options<Route> found;
   const double single = pass_cost(job);
   if (single < impossible) found.push_back({{{job.length}}, single});
-  if (single < 2 * least_cost(job, limits_)) return found;
+  if (single < 1.6 * least_cost(job, limits_)) return found;
   add_splits(job, found);
 
   const bool awkward = largest_prime_factor(job.length) > 13;

@@ -51,67 +51,131 @@ double line_bytes(const Job& job, bool frequency_side) {
          (job.real && !frequency_side ? 2 : 1);
 }
 
-constexpr double gpu_launch = 6000, gpu_bytes_a_cycle = 14;
+constexpr double gpu_launch = 6000, gpu_bytes_a_cycle = 12.5;
 constexpr double cpu_launch = 60000, cpu_bytes_a_cycle = 8;
 
-double gpu_cost(const Job& job, const Scheme& scheme, const Limits& limits) {
-  const double words = real(job.point_bytes()) / 4, warp = real(limits.warp);
-  const std::vector<Sweep> sweeps = sweeps_of(job, scheme);
-  double issue = 0, banks = 0, memory = 0, chain = 1200, registers = 0;
+/// What one work-group asks of its compute unit. The weights here and in `gpu_cost` are a
+/// least-squares fit to the times of some thousands of kernels on an NVIDIA H100.
+struct Demand {
+  /// Cycles of the arithmetic units, of the load and store unit, and of device memory.
+  double issue = 0, cache = 0, memory = 0;
+  /// Cycles that one work-item takes if nothing else runs, and its arithmetic.
+  double chain = 0, code = 0;
+  /// Bytes moved, and those of the cache lines that they touch.
+  double bytes = 0, line_bytes = 0;
+  double registers = 0;
+};
+
+void add_traffic(const Job& job, const Scheme& scheme, const Sweep& sweep, bool writes,
+                 Demand& demand) {
+  const bool frequency = job.flow == (writes ? Flow::forward : Flow::inverse);
+  const bool across = frequency ? job.frequency_across : job.time_across;
+  const bool folded = job.real && frequency && !sweep.copies() && !across &&
+                      scheme.method == Scheme::Method::direct;
+  const std::size_t element = job.point_bytes() / (job.real && !frequency ? 2 : 1);
+  const std::size_t line = side_length(job, frequency) * element;
+  // The bytes that neighbouring work-items touch in one piece.
+  const std::size_t run = across           ? scheme.lines * element
+                          : folded         ? digit_extent(job, scheme, 0) * element
+                          : sweep.copies() ? line * scheme.lines
+                                           : sweep.tasks * element;
+  const std::size_t unit = std::min<std::size_t>(run, 128);
+  const bool ragged = across && writes && job.ragged;
+  const bool straddles = across ? ragged || run % 32 != 0
+                         : sweep.copies()
+                             ? run % 128 != 0
+                             : folded || run % unit != 0 || line % unit != 0 || unit % 32 != 0;
+  const double bytes = real(line * scheme.lines), piece = real(std::min(run, 32 * element));
+  double waste = 0.941 * std::max(0.0, 32 / real(run) - 1);
+  if (across) waste += (8.31 + (ragged ? 56.6 : 0)) / real(run);
+  if (!across && straddles && writes) waste += 3.84 / piece;
+  if (folded) waste += 0.146;
+  demand.bytes += bytes;
+  demand.line_bytes += bytes * (straddles ? 1 + 128 / piece : std::max(1.0, 128 / piece));
+  demand.memory += bytes * (1 + waste) / gpu_bytes_a_cycle;
+}
+
+Demand demand_of(const Job& job, const Scheme& scheme, const std::vector<Sweep>& sweeps) {
+  const double words = real(job.point_bytes()) / 4;
+  const bool direct = scheme.method == Scheme::Method::direct;
+  Demand demand;
   for (const Sweep& sweep : sweeps) {
     const std::size_t tasks = sweep.tasks * scheme.lines;
     const double radix = real(sweep.radix), turns = real(ceil_div(tasks, scheme.items));
-    const double warps = real(ceil_div(tasks, limits.warp)) * warp / 32;
-    const double each = radix * (operations(job, scheme, sweep, 6.5) * words / 2 + 3) + 14;
-    issue += warps * each / 4;
-    chain += turns * each * 2 + 60;
-    double accesses = radix * words * (real(!sweep.loads) + real(!sweep.stores));
-    if (sweep.copies()) accesses += words + 1;
-    if (!sweep.copies() && sweep.digit + 1 < scheme.radices.size()) {
-      accesses += 2 * std::sqrt(radix) * words;
+    const double warps = real(ceil_div(tasks, 32));
+    const double each = radix * operations(job, scheme, sweep, 6.5) * words / 2;
+    const bool halved = digit_extent(job, scheme, sweep.digit) < sweep.radix;
+    const bool unrolled = turns * radix <= 32;
+    demand.issue += warps * (0.159 * each + 9.56);
+    demand.code += turns * each;
+    demand.chain += turns * (1.62 * each + 2.31 * radix);
+    demand.cache += 0.25 * warps * radix * words * (real(!sweep.loads) + real(!sweep.stores)) *
+                    (halved ? 0.55 : 1);
+    double registers = 1.16 * radix * words * (halved ? 0.6 : 1);
+    if (sweep.copies()) {
+      demand.chain += 123 * turns * (scheme.method == Scheme::Method::rader ? 2 : 1);
+      registers = 0.83 * (unrolled ? turns : 8) * (words + 1);
     }
-    if (sweep.forward && sweep.inverse) accesses += radix * words;
-    for (const bool touches : {sweep.loads, sweep.stores}) {
-      if (!touches) continue;
-      const bool frequency = sweep.loads && sweep.stores
-                                 ? (memory > 0) == (job.flow == Flow::forward)
-                                 : sweep.frequency_side;
-      const bool across = frequency ? job.frequency_across : job.time_across;
-      const double element = job.real && !frequency ? words * 2 : words * 4;
-      const bool folded = job.real && frequency && !sweep.copies();
-      const double run = element * real(across           ? scheme.lines
-                                        : folded         ? digit_extent(job, scheme, 0)
-                                        : sweep.copies() ? 32
-                                                         : sweep.tasks);
-      const double bytes = line_bytes(job, frequency) * real(scheme.lines);
-      accesses += radix * std::max(element / 4, 32 * element / run);
-      memory +=
-          bytes / gpu_bytes_a_cycle * (1 + (across ? 16 / run : 0) + std::max(0.0, 32 / run - 1));
+    if (sweep.loads) {
+      demand.chain += 1650 * (unrolled ? 1 : sweep.copies() ? turns / 8 : turns);
+      const double held = unrolled ? turns * radix * words : 0;
+      registers =
+          std::max(registers, 1.06 * held / (job.real && job.flow != Flow::inverse ? 2 : 1));
+      add_traffic(job, scheme, sweep, false, demand);
     }
-    banks += warps * accesses;
-    const double held = sweep.loads && turns * radix <= 32 ? turns * radix : radix;
-    registers = std::max(registers, 20 + words * (held + radix * 0.4));
+    if (sweep.stores) {
+      // An accumulator takes the place of most stores.
+      if (job.state == 0) add_traffic(job, scheme, sweep, true, demand);
+      demand.issue += warps * radix * real(job.state);
+    }
+    demand.registers = std::max(demand.registers, registers);
   }
-  if (job.state > 0) memory /= 3;
   const Sweep& last = sweeps.back();
-  registers += real(job.state * last.radix * ceil_div(last.tasks * scheme.lines, scheme.items));
+  demand.registers +=
+      16.7 + 2.42 * (words - 2) + words * (1.32 * real(job.twisted) + 7.94 * real(!direct)) +
+      real(job.state * last.radix * ceil_div(last.tasks * scheme.lines, scheme.items));
+  demand.cache += 1.69 * demand.line_bytes / 128;
+  return demand;
+}
 
+/// Rounds down, but gradually just short of a whole number, since registers are a guess.
+double groups_that_fit(double share) {
+  const double whole = std::floor(share);
+  return std::max(1.0, whole + std::clamp((share - whole - 0.7) / 0.3, 0.0, 1.0));
+}
+
+double gpu_cost(const Job& job, const Scheme& scheme, const Limits& limits) {
+  const std::vector<Sweep> sweeps = sweeps_of(job, scheme);
+  Demand demand = demand_of(job, scheme, sweeps);
   const double items = real(round_up(scheme.items, limits.warp));
-  const double room = std::min(255.0, 65536 / items);
-  if (registers > room) banks += (registers - room) * items / 32 * 3 * real(sweeps.size());
-  const double tile =
-      sweeps.size() > 1 ? real(tile_points(job, scheme) * scheme.lines) * words * 4 * 1.04 : 0;
+  const double room = std::min(255.0, std::floor(8192 / items) * 8);
+  demand.cache +=
+      5.55 * std::max(0.0, 1.05 * demand.registers - room) * items / 32 * real(sweeps.size());
+
+  const double tile = 1024 + (sweeps.size() > 1 ? 1.04 : 0) *
+                                 real(tile_points(job, scheme) * scheme.lines * job.point_bytes());
   const double groups = std::ceil(real(job.points) / real(job.length * scheme.lines));
   const double rounds = std::ceil(groups / real(limits.compute_units));
-  const double resident =
-      std::clamp(std::floor(std::min({65536 / (items * std::min(registers, room)), 2048 / items,
-                                      real(limits.unit_local_bytes) / (tile + 1024)})),
-                 1.0, std::min(32.0, rounds));
-  const double busiest = std::max({issue, banks, memory});
-  const double alone = std::max(chain, issue + banks) + memory;
+  const double most = std::max(
+      1.0,
+      std::floor(std::min({32.0, rounds, 2048 / items, real(limits.unit_local_bytes) / tile})));
+  const double by_registers = 65536 / (items * std::min(demand.registers, room));
+  const double resident = std::min(most, groups_that_fit(by_registers / 1.08));
+
+  // Tiles and the first cache share their memory. Once tiles take nearly all of it, too few loads
+  // are in flight, unless each uses its cache lines whole.
+  const double taken = std::min(most, groups_that_fit(by_registers * 1.06)) * tile / 1024;
+  const double starved = 1 / (1 + std::exp((190 - taken) / 9.88));
+  const double extra = demand.line_bytes / demand.bytes - 1;
+  demand.memory *= 1 + 0.147 * starved * std::min(4 * extra, 1 + 0.3 * extra);
+
+  // The busiest unit sets the pace, if enough groups are there to keep it busy.
   const auto cube = [](double x) { return x * x * x; };
-  return gpu_launch +
-         rounds * (std::cbrt(cube(busiest) + cube(alone / resident)) + 0.05 * (issue + banks));
+  const double alone = demand.chain + 1.04 * (demand.issue + demand.cache);
+  const double cycles =
+      std::cbrt(cube(demand.issue * (1 + 0.000306 * demand.code)) + cube(demand.cache) +
+                cube(demand.memory) + cube(alone / resident));
+  return gpu_launch + rounds * cycles * (1 + 0.49 * 32 / (resident * items));
 }
 
 double cpu_cost(const Job& job, const Scheme& scheme, const Limits& limits) {

@@ -25,6 +25,8 @@ struct Job {
   std::size_t state = 0;
   /// Elements in one launch, roughly.
   std::size_t points = 1;
+  /// It writes across, to rows that start anywhere, so groups share sectors of memory.
+  bool ragged = false;
 
   std::size_t point_bytes() const { return precision == Precision::f32 ? 8 : 16; }
   std::string label() const;
@@ -94,6 +96,8 @@ struct Schedule {
   std::size_t members = 1, slice = 1;
   /// The size of each scratch region for one member.
   std::vector<std::size_t> region_bytes;
+  /// As the cost model expects it.
+  double cost = 0;
 
   /// Where a region starts; one past the last region, the size of the whole scratch.
   std::size_t region_offset(std::size_t region) const;

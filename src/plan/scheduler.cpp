@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <numeric>
 
+#include "plan/cost.hpp"
 #include "plan/integers.hpp"
 #include "plan/tables.hpp"
 #include "support/arithmetic.hpp"
@@ -16,6 +17,10 @@ namespace {
 std::size_t distance(const View& view, std::size_t axis, std::size_t step = 1) {
   const auto stride = static_cast<std::size_t>(std::abs(view.strides[axis]));
   return stride == 0 ? SIZE_MAX : stride * step;
+}
+
+bool starts_anywhere(std::size_t pitch) {
+  return pitch % 4 != 0;
 }
 
 std::vector<Dimension> other_axes(const Shape& shape, std::optional<std::size_t> axis) {
@@ -73,6 +78,7 @@ Job Scheduler::job_of(const Step& step) const {
     });
   };
   const bool inverse = step.flow == Flow::inverse;
+
   return {.length = step.shape[step.axis],
           .flow = step.flow,
           .precision = schedule_.precision,
@@ -80,7 +86,8 @@ Job Scheduler::job_of(const Step& step) const {
           .time_across = across(inverse ? step.out : step.in),
           .frequency_across = across(step.flow == Flow::forward ? step.out : step.in),
           .state = step.out.accumulator ? step.out.accumulator->size : 0,
-          .points = product(step.shape)};
+          .points = product(step.shape),
+          .ragged = across(step.out) && starts_anywhere(distance(step.out, step.axis))};
 }
 
 View Scheduler::scratch(const Shape& shape, bool real, const View& like,
@@ -100,8 +107,7 @@ View Scheduler::scratch(const Shape& shape, bool real, const View& like,
     if (axis == batch_axis_ || shape[axis] == 1) continue;
     storage.strides[axis] = static_cast<std::ptrdiff_t>(span);
     // Rows that start on a cache line keep the passes across them from straddling two.
-    const bool pads = span == 1 && shape[axis] > 64;
-    span *= pads ? round_up(shape[axis], 16) : shape[axis];
+    span *= round_up(shape[axis], span > 1 || shape[axis] < 12 ? 1 : shape[axis] < 64 ? 4 : 16);
   }
   if (batch_axis_) storage.strides[*batch_axis_] = static_cast<std::ptrdiff_t>(span);
 
@@ -131,6 +137,9 @@ void Scheduler::add_pass(Pass pass) {
   job.time_across = trivial || (!loops.empty() && in_time(loops[0]) < in_time(pass.line));
   job.frequency_across =
       trivial || (!loops.empty() && in_frequency(loops[0]) < in_frequency(pass.line));
+  job.ragged |= job.flow == Flow::forward
+                    ? job.frequency_across && starts_anywhere(in_frequency(pass.line))
+                    : job.time_across && starts_anywhere(in_time(pass.line));
   if (batch_axis_) loops.push_back({schedule_.members, *batch_axis_});
   pass.sliced = batch_axis_.has_value();
 
@@ -139,6 +148,7 @@ void Scheduler::add_pass(Pass pass) {
   job.state = pass.out.accumulator ? pass.out.accumulator->size : 0;
   job.points = pass.lines(schedule_.members) * job.length;
   pass.scheme = chooser_.scheme(job);
+  schedule_.cost += cost(job, pass.scheme, chooser_.limits());
   most_lines_ = std::max(most_lines_, pass.lines(1));
   schedule_.passes.push_back(std::move(pass));
 }
@@ -206,6 +216,7 @@ void Scheduler::add_cascade(const Step& step, const Route& route, bool scrambled
                  .in = i == 0 ? time : between,
                  .out = i == last ? frequency : between,
                  .twist = twist};
+    pass.job.ragged = step.real && sorts && i > 0 && !inverse;
     pass.loops.push_back({columns, axis});
     for (Dimension row : rows) {
       if (!sorts) row.frequency_step = row.time_step;

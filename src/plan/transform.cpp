@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <span>
 
 #include "plan/cosines.hpp"
 #include "plan/stages.hpp"
@@ -13,6 +14,19 @@ namespace grism::plan {
 namespace {
 
 using Kind = Problem::Kind;
+
+/// Stores a spectrum that is halved along `computed` as one that is halved along the last axis.
+Layer refolded(const Problem& problem, std::size_t computed) {
+  const std::size_t halved = problem.axes.back();
+  std::string code = fmt::format(
+      "if (x{0} <= {1} / 2) NEXT;\nif (x{2} == 0 || 2 * x{2} == {3} || (x{0} > 0 && 2 * x{0} < "
+      "{1})) return;\n",
+      halved, problem.shape[halved], computed, problem.shape[computed]);
+  for (const std::size_t axis : problem.axes) {
+    code += fmt::format("x{0} = x{0} > 0 ? {1} - x{0} : 0;\n", axis, problem.shape[axis]);
+  }
+  return {.name = "fold", .store = code + "value.y = -value.y;\nNEXT;"};
+}
 
 void require_axes(const Problem& problem) {
   require(!problem.axes.empty() || problem.kind == Kind::complex,
@@ -127,17 +141,28 @@ std::optional<std::size_t> Transform::batch_axis() const {
   return axis;
 }
 
-Recipe Transform::recipe(Chooser& chooser) const {
+/// Then all of the input must be read before any output is written.
+bool Transform::tangled() const {
   const std::vector<std::size_t> axes = order();
+  const std::size_t line = problem_.kind == Kind::real ? problem_.axes.back()
+                           : axes.empty()              ? SIZE_MAX
+                                                       : axes[0];
+  return problem_.in_place && !lines_coincide(input_, output_, line);
+}
+
+Scheduler Transform::scheduler_for(Chooser& chooser) const {
+  const std::optional<std::size_t> batch = tangled() ? std::nullopt : batch_axis();
+  return {chooser, problem_.precision, batch, output_.shape[batch.value_or(0)]};
+}
+
+Flow Transform::flow() const {
+  return problem_.direction == Direction::forward ? Flow::forward : Flow::inverse;
+}
+
+Schedule Transform::axis_by_axis(Chooser& chooser, const std::vector<std::size_t>& axes,
+                                 bool in_scratch) const {
   const bool real = problem_.kind == Kind::real, cosines = problem_.kind > Kind::real;
-  const bool coincide = lines_coincide(input_, output_,
-                                       real           ? problem_.axes.back()
-                                       : axes.empty() ? SIZE_MAX
-                                                      : axes[0]);
-  // Then all of the input is read before any output is written.
-  const bool tangled = problem_.in_place && !coincide;
-  const std::optional<std::size_t> batch = tangled ? std::nullopt : batch_axis();
-  Scheduler scheduler(chooser, problem_.precision, batch, output_.shape[batch.value_or(0)]);
+  Scheduler scheduler = scheduler_for(chooser);
 
   // Padding is not transformed along the axes before its own, nor what is cropped after it.
   Shape shape = output_.shape, between_shape = shape;
@@ -149,19 +174,19 @@ Recipe Transform::recipe(Chooser& chooser) const {
   }
   View between;
   if (axes.size() > 1) {
-    const bool output_serves = !tangled && !output_.raw && !output_.storage.half &&
+    const bool output_serves = !in_scratch && !tangled() && !output_.raw && !output_.storage.half &&
                                output_.storage.real == cosines &&
                                std::ranges::equal(between_shape, output_.shape, std::less_equal());
     between = output_serves ? output_.storage.view()
                             : scheduler.scratch(between_shape, cosines, out_, {});
   }
 
-  const bool detour = tangled && axes.size() < 2;
+  const bool detour = tangled() && axes.size() < 2;
   const View end = detour ? scheduler.scratch(output_.shape, output_.storage.real, out_, {}) : out_;
   for (const std::size_t axis : axes) {
     Step step = {shape,
                  axis,
-                 problem_.direction == Direction::forward ? Flow::forward : Flow::inverse,
+                 flow(),
                  real && axis == problem_.axes.back(),
                  axis == axes.front() ? in_ : between,
                  axis == axes.back() ? end : between};
@@ -175,13 +200,44 @@ Recipe Transform::recipe(Chooser& chooser) const {
   }
   if (axes.empty()) scheduler.add_copy(shape, in_, end);
   if (detour) scheduler.add_copy(shape, end, out_);
+  return std::move(scheduler).finish(std::max(input_.span(), output_.span()));
+}
 
-  Recipe recipe = {std::move(scheduler).finish(std::max(input_.span(), output_.span())), input_,
-                   output_, Recipe::Overlap::none, stage_labels_};
-  if (problem_.in_place)
-    recipe.overlap = tangled ? Recipe::Overlap::any : Recipe::Overlap::same_start;
-  recipe.schedule.in_place = problem_.in_place;
-  return recipe;
+// Half of the spectrum along any one axis holds all of it.
+Schedule Transform::halving_first(Chooser& chooser, const std::vector<std::size_t>& axes) const {
+  Scheduler scheduler = scheduler_for(chooser);
+  Shape shape = problem_.shape;
+  shape[axes.front()] = shape[axes.front()] / 2 + 1;
+  const View between = scheduler.scratch(shape, false, out_, {});
+  scheduler.add({problem_.shape, axes.front(), Flow::forward, true, in_, between});
+  for (const std::size_t axis : std::span(axes).subspan(1)) {
+    scheduler.add({shape, axis, Flow::forward, false, between,
+                   axis == axes.back() ? out_.with(refolded(problem_, axes.front())) : between});
+  }
+  return std::move(scheduler).finish(std::max(input_.span(), output_.span()));
+}
+
+Recipe Transform::recipe(Chooser& chooser) const {
+  std::vector<std::size_t> axes = order();
+  Schedule schedule = axis_by_axis(chooser, axes, false);
+
+  // Ragged rows are slow to write across, so try the order that writes them last, along.
+  const bool real = problem_.kind == Kind::real;
+  const bool whole = problem_.input_shape.empty() && problem_.output_shape.empty();
+  if (axes.size() > 1 && (!real || (whole && flow() == Flow::forward)) &&
+      std::ranges::any_of(schedule.passes, [](const Pass& pass) { return pass.job.ragged; })) {
+    std::ranges::reverse(axes);
+    Schedule other = real ? halving_first(chooser, axes) : axis_by_axis(chooser, axes, true);
+    const bool affordable =
+        other.scratch_bytes() <= std::max(chooser.limits().scratch_bytes, schedule.scratch_bytes());
+    if (affordable && other.cost < 0.97 * schedule.cost) schedule = std::move(other);
+  }
+
+  schedule.in_place = problem_.in_place;
+  const Recipe::Overlap overlap = !problem_.in_place ? Recipe::Overlap::none
+                                  : tangled()        ? Recipe::Overlap::any
+                                                     : Recipe::Overlap::same_start;
+  return {std::move(schedule), input_, output_, overlap, stage_labels_};
 }
 
 }  // namespace grism::plan

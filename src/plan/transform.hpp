@@ -1,7 +1,7 @@
 #pragma once
 
-#include "plan/chooser.hpp"
 #include "plan/endpoint.hpp"
+#include "plan/scheduler.hpp"
 
 namespace grism::plan {
 
@@ -23,6 +23,12 @@ class Transform {
   std::optional<std::size_t> batch_axis() const;
   double scale() const;
   bool transformed(std::size_t axis) const;
+  bool tangled() const;
+  Flow flow() const;
+  Scheduler scheduler_for(Chooser& chooser) const;
+  Schedule axis_by_axis(Chooser& chooser, const std::vector<std::size_t>& axes,
+                        bool in_scratch) const;
+  Schedule halving_first(Chooser& chooser, const std::vector<std::size_t>& axes) const;
 
   Problem problem_;
   Endpoint input_, output_;

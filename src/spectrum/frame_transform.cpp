@@ -123,9 +123,11 @@ plan::View powers_view(const AnalyserSettings& settings, std::size_t pitch, bool
   if (settings.density_levels > 0) {
     const LevelMap map(settings);
     code += fmt::format(
-        "const int level = clamp(native_log2(power) * {} + {}, 0.0f, {}.0f);\n"
+        // Adding 1.5 * 2^23 leaves the nearest whole number in a float's lowest bits.
+        "const int level = as_int(clamp(native_log2(power) * {} + {}, 0.0f, {}.0f) + "
+        "12582912.0f);\n"
         "(user_levels + (size_t)frame * {})[bin] = valid ? level : {};",
-        plan::literal(map.scale, Precision::f32), plan::literal(map.offset, Precision::f32),
+        plan::literal(map.scale, Precision::f32), plan::literal(map.offset - 0.5, Precision::f32),
         settings.density_levels - 1, pitch, settings.density_levels);
   }
   view.accumulator = {

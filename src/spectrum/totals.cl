@@ -85,23 +85,34 @@ kernel __attribute__((reqd_work_group_size(ITEMS, 1, 1))) void count_levels(
 // A mean waterfall holds sums until it is read.
 float joined(float a, float b) { return PEAK ? (b > a ? b : a) : b == b ? a + b : a; }
 
-kernel void add_rows(global const float* restrict powers, uint first_row, uint rows,
-                     uint runs_per_row, global float* restrict waterfall) {
-  const size_t first = get_global_id(0) % ((ROW_COLUMNS + ROW_WIDTH - 1) / ROW_WIDTH) * ROW_WIDTH;
-  const size_t row = get_global_id(0) / ((ROW_COLUMNS + ROW_WIDTH - 1) / ROW_WIDTH);
-  if (row >= rows) return;
+// Each column of a row is joined by `slices` work-items, which take the row's runs in turn.
+kernel __attribute__((reqd_work_group_size(ITEMS, 1, 1))) void add_rows(
+    global const float* restrict powers, uint first_row, uint rows, uint runs_per_row, uint slices,
+    global float* restrict waterfall) {
+  local float parts[ITEMS][ROW_WIDTH];
+  const uint item = get_local_id(0), side = ITEMS / slices;
+  const uint task = get_group_id(0) * side + item % side;
+  const size_t first = task % ((ROW_COLUMNS + ROW_WIDTH - 1) / ROW_WIDTH) * ROW_WIDTH;
+  const size_t row = task / ((ROW_COLUMNS + ROW_WIDTH - 1) / ROW_WIDTH);
+  // Past the last bin, a row of powers is padded with zeros up to a whole ROW_WIDTH.
+  const uint bins = ROW_BINS == 1 ? ROW_WIDTH : min((size_t)ROW_BINS, BINS - first * ROW_BINS);
   float own[ROW_WIDTH] = {0};
   powers += (row * runs_per_row * PLANES + (PEAK ? PLANES / 2 : 0)) * PITCH + first * ROW_BINS;
 #pragma unroll 8
-  for (size_t run = 0; run < runs_per_row; ++run) {
-    // The padding of a row is 0.
-    for (uint i = 0; i < ROW_WIDTH * ROW_BINS && (ROW_BINS == 1 || first * ROW_BINS + i < BINS); ++i) {
+  for (size_t run = item / side; run < (row < rows ? runs_per_row : 0); run += slices) {
+    for (uint i = 0; i < bins; ++i) {
       own[i / ROW_BINS] = joined(own[i / ROW_BINS], powers[run * PLANES * PITCH + i]);
     }
   }
+  for (uint i = 0; i < ROW_WIDTH; ++i) parts[item][i] = own[i];
+  barrier(CLK_LOCAL_MEM_FENCE);
+
+  if (item >= side || row >= rows) return;
   waterfall += (first_row + row) * ROW_COLUMNS + first;
   for (uint i = 0; i < ROW_WIDTH && first + i < ROW_COLUMNS; ++i) {
-    waterfall[i] = joined(waterfall[i], own[i]);
+    float total = waterfall[i];
+    for (uint part = item; part < ITEMS; part += side) total = joined(total, parts[part][i]);
+    waterfall[i] = total;
   }
 }
 

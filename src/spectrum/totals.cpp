@@ -40,7 +40,8 @@ Totals::Totals(const Device& device, const AnalyserSettings& settings, const Lim
           ceil_div(limits_.compute_units * (limits_.lanes > 1 ? 64 : 1024), transform_.pitch())),
       tile_(std::clamp<std::size_t>(
           std::bit_floor(device.info().local_memory / 4 / (settings.density_levels + 2)), 4, 32)),
-      group_(limits_.lanes > 1 ? 1 : std::min<std::size_t>(limits_.group_size, 256)),
+      group_(limits_.lanes > 1 ? 1
+                               : std::bit_floor(std::min<std::size_t>(limits_.group_size, 256))),
       program_(opencl::build(device, macros().append(totals_source))),
       fold_(device, program_, "fold"),
       count_levels_(device, program_, "count_levels"),
@@ -166,9 +167,11 @@ void Totals::launch(const Data& samples, const Frames& frames) {
         tiles * ceil_div(frames.count(), span) * group_, group_);
   }
   if (const std::size_t columns = empty_.waterfall.columns; columns > 0) {
+    const std::size_t slices =
+        std::min(std::bit_floor(ceil_div(frames.runs_per_row(), 4)), ceil_div(group_, 8));
     run(add_rows_.with(powers_.memory, number(frames.first_row), number(frames.rows),
-                       number(frames.runs_per_row()), waterfall_.memory),
-        frames.rows * ceil_div(columns, row_width(limits_, empty_)), small_group);
+                       number(frames.runs_per_row()), number(slices), waterfall_.memory),
+        frames.rows * ceil_div(columns, row_width(limits_, empty_)) * slices, group_);
   }
 }
 
