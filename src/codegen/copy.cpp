@@ -136,7 +136,7 @@ class CopySweep {
     const std::size_t block = sweep_.across ? 1 : std::min<std::size_t>(tasks, 16);
     w_.line("for (int start = 0; start < {}; start += {}) {{", tasks, block);
     w_.line("for (int w = 0; w < {}; ++w) {{", lanes);
-    const std::size_t braces = 3 + open_line(w_);
+    const std::size_t braces = 3 + open_line(w_, sweep_.stores);
     side_.declare_coordinates();
     w_.line("for (int t = start; t < {}; ++t) {{",
             tasks % block == 0 ? fmt::format("start + {}", block)
@@ -152,7 +152,7 @@ class CopySweep {
     } else {
       w_.line("const int t = u % {0}, w = u / {0};", sweep_.tasks);
     }
-    braces += open_line(w_);
+    braces += open_line(w_, sweep_.stores);
     side_.declare_coordinates();
     return braces;
   }

@@ -148,12 +148,20 @@ KernelSource generate(const plan::Schedule& schedule, const plan::Pass& pass,
                              butterfly.body(schedule.precision));
   }
 
+  std::string tables = "global const char* restrict tables,\n";
   std::string signature, prologue, parameters, arguments;
   for (const Parameter& parameter : w.parameters) {
     const bool may_alias = schedule.in_place && parameter.source < Source::scratch;
-    signature += declaration(parameter, may_alias) + ",\n";
+
     parameters += declaration(parameter, true) + ", ";
     arguments += parameter.name + ", ";
+    if (parameter.source == Source::table) {
+      tables += fmt::format("long {}_offset,\n", parameter.name);
+      prologue += fmt::format("{0} = (global const {1}*)(tables + {2}_offset);\n",
+                              declaration(parameter, true), parameter.type, parameter.name);
+      continue;
+    }
+    signature += declaration(parameter, may_alias) + ",\n";
     if (!parameter.takes_offset()) continue;
     signature += fmt::format("long {}_offset,\n", parameter.name);
     prologue += fmt::format("{0} = (global {1}{2}*)((global {1}char*){0} + {0}_offset);\n",
@@ -172,9 +180,10 @@ KernelSource generate(const plan::Schedule& schedule, const plan::Pass& pass,
       "\n{}\nkernel __attribute__((reqd_work_group_size({}, 1, 1))) void {}(\n"
       "{}long slice_first, long slice_count) {{\n{}"
       "const index_t first = slice_first;\nconst uindex_t count = slice_count;\n"
-      "const uindex_t group = get_group_id(0);\nconst uint item = {};\nint step = 0;\n{}}}\n",
-      parameters, arguments, functions, pass.scheme.items, KernelSource::entry, signature, prologue,
-      pass.scheme.items > 1 ? "get_local_id(0)" : "0", w.body));
+      "const uindex_t group = get_group_id(0);\nconst uint item = (uint)get_local_id(0) % {};\nint "
+      "step = 0;\n{}}}\n",
+      parameters, arguments, functions, pass.scheme.items, KernelSource::entry, tables + signature,
+      prologue, pass.scheme.items, w.body));
 
   // Stages come last, so that their macros and names cannot disturb the kernel.
   for (const plan::View* view : {&pass.in, &pass.out}) {

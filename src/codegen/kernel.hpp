@@ -9,8 +9,9 @@ struct KernelSource {
   static constexpr const char* entry = "grism_pass";
 
   std::string text;
-  /// The kernel takes these in order, each moving buffer followed by its offset in bytes as a
-  /// `long`, and then the slice's `first` member and its `count` as two more.
+  /// The kernel takes one buffer with all the tables, and each table's offset in it. Then come the
+  /// other parameters in order, each moving buffer followed by its offset, and last the slice's
+  /// `first` member and its `count`. Offsets are in bytes, and all these numbers are `long`.
   std::vector<plan::Parameter> parameters;
   /// Of the tile.
   std::size_t local_bytes = 0;

@@ -12,24 +12,23 @@ namespace grism::codegen {
 
 using plan::Flow;
 
-std::string declare_line(Writer& w) {
+std::string declare_line(Writer& w, bool repeat_last) {
   const plan::Pass& pass = w.pass;
   const std::size_t lines = pass.scheme.lines;
+  const bool follows = pass.groups_follow_first_loop();
+  const std::size_t length = follows ? pass.loops[0].length : pass.lines(1);
+  const std::size_t groups = ceil_div(length, lines);
+  const std::string end =
+      fmt::format("(uindex_t){}{}", length, !follows && pass.sliced ? " * count" : "");
+  std::string line = follows ? fmt::format("group % {} * {} + w", groups, lines)
+                             : fmt::format("group * {} + w", lines);
   std::string exists;
-  std::size_t next = 0;
-  if (pass.groups_follow_first_loop()) {
-    const std::size_t length = pass.loops[0].length, groups = ceil_div(length, lines);
-    w.line("const index_t i0 = group % {} * {} + w;", groups, lines);
-    w.line("uindex_t rest = group / {};", groups);
-    if (length % lines != 0) exists = fmt::format("i0 < {}", length);
-    next = 1;
-  } else {
-    w.line("const uindex_t line = group * {} + w;", lines);
-    w.line("uindex_t rest = line;");
-    if (pass.lines(1) % lines != 0) {
-      exists = fmt::format("line < {}{}", pass.lines(1), pass.sliced ? " * count" : "");
-    }
-  }
+  if (length % lines != 0 && repeat_last) line = fmt::format("min({}, {} - 1)", line, end);
+  if (length % lines != 0 && !repeat_last) exists = "line < " + end;
+  w.line("const uindex_t line = {};", line);
+  if (follows) w.line("const index_t i0 = line;");
+  w.line("uindex_t rest = {};", follows ? fmt::format("group / {}", groups) : "line");
+  std::size_t next = follows ? 1 : 0;
   for (; next < pass.loops.size(); ++next) {
     if (next + 1 == pass.loops.size()) {
       w.line("const index_t i{} = rest{};", next, pass.sliced ? " + first" : "");

@@ -11,8 +11,8 @@ struct Index {
 };
 
 /// Declares the loop indices of the group's line `w`. Returns the condition that it exists, or
-/// nothing if it always does.
-std::string declare_line(Writer& writer);
+/// nothing if it always does, as it does with `repeat_last`.
+std::string declare_line(Writer& writer, bool repeat_last);
 
 /// Writes the code that moves elements between a pass and one of its views.
 class Side {

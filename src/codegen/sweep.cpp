@@ -117,7 +117,7 @@ class ButterflySweep {
     w_.line("const int at = {}, q = {}, bin = {};", at, q, bin);
 
     if (w_.scheme().vectors) return braces;
-    if (sweep_.loads || sweep_.stores || reads_view()) braces += open_line(w_);
+    if (sweep_.loads || sweep_.stores || reads_view()) braces += open_line(w_, sweep_.stores);
     if (sweep_.loads) in_.declare_coordinates();
     if (sweep_.stores) out_.declare_coordinates();
     return braces;
@@ -177,7 +177,7 @@ class ButterflySweep {
     if (vectors) {
       w_.line("real_t re[{0}][{1}] = {{{{0}}}}, im[{0}][{1}] = {{{{0}}}};", kept_, lanes);
       w_.line("for (int w = 0; w < {}; ++w) {{", lanes);
-      braces = 1 + open_line(w_);
+      braces = 1 + open_line(w_, false);
     }
     spectrum.declare_coordinates();
     for (std::size_t j = 0; j < kept_; ++j) {
@@ -254,12 +254,12 @@ std::size_t open_tasks(Writer& w, const plan::Sweep& sweep, bool unroll) {
   w.line("const uint u = item + b * {};", scheme.items);
   const std::size_t tasks = sweep.tasks * scheme.lines;
   if (tasks % scheme.items == 0) return 1;
-  w.line("if (u < {}) {{", tasks);
+  w.line("if (b < {} || u < {}) {{", tasks / scheme.items, tasks);
   return 2;
 }
 
-std::size_t open_line(Writer& w) {
-  const std::string exists = declare_line(w);
+std::size_t open_line(Writer& w, bool stores) {
+  const std::string exists = declare_line(w, !stores);
   if (exists.empty()) return 0;
   w.line("if ({}) {{", exists);
   return 1;

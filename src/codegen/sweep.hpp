@@ -16,8 +16,9 @@ std::size_t turns_of(const Writer& writer, const plan::Sweep& sweep);
 /// Opens the loop over this work-item's turns `b`, with `u` as the task. Returns its braces.
 std::size_t open_tasks(Writer& writer, const plan::Sweep& sweep, bool unroll);
 
-/// Declares the line of task `u` and skips it if it does not exist. Returns the braces opened.
-std::size_t open_line(Writer& writer);
+/// Declares the line of task `u`, and returns the braces opened. A line that does not exist is
+/// skipped where it would be stored. Elsewhere it repeats the last, so no branch parts the loads.
+std::size_t open_line(Writer& writer, bool stores);
 
 /// Loads beyond this many points would crowd the registers.
 inline constexpr std::size_t most_points_in_flight = 32;

@@ -17,15 +17,13 @@ struct Run {
 
   /// Returns the index of the slice's two arguments, which come last.
   cl_uint bind(const Plan::State::Launch& launch) const {
-    cl_uint index = 0;
+    cl_uint index = launch.first_run_argument;
     const auto set = [&](auto value) { launch.kernel.set(index++, sizeof value, &value); };
     const auto set_side = [&](cl_mem buffer, const Data& data, const plan::Endpoint& side) {
       set(buffer);
       set(side.raw ? cl_ulong{0} : cl_ulong{data.offset * side.element_bytes});
     };
-    const std::vector<plan::Parameter>& parameters = launch.source.parameters;
-    for (std::size_t i = 0; i < parameters.size(); ++i) {
-      const plan::Parameter& parameter = parameters[i];
+    for (const plan::Parameter& parameter : launch.source.parameters) {
       switch (parameter.source) {
         case Source::input:
         case Source::input_imaginary:
@@ -42,8 +40,9 @@ struct Run {
           set(cl_ulong{state.recipe.schedule.region_offset(parameter.scratch_region)});
           break;
         case Source::kept:
+          set(state.kept.get());
+          break;
         case Source::table:
-          set(parameter.source == Source::table ? launch.tables[i] : state.kept.get());
           break;
         case Source::input_origin:
         case Source::output_origin:

@@ -1,6 +1,5 @@
 #pragma once
 
-#include <map>
 #include <mutex>
 
 #include "codegen/kernel.hpp"
@@ -15,8 +14,8 @@ struct Plan::State {
   struct Launch {
     codegen::KernelSource source;
     opencl::Kernel kernel;
-    /// For each parameter that is a table.
-    std::vector<cl_mem> tables = {};
+    /// The arguments before this one are the same in every run.
+    cl_uint first_run_argument = 0;
   };
 
   State(Device device, plan::Recipe recipe)
@@ -29,7 +28,8 @@ struct Plan::State {
   Device device;
   plan::Recipe recipe;
   std::vector<Launch> launches;
-  std::map<std::string, opencl::Memory> tables;
+  /// All in one buffer, because each that a kernel takes adds to the time of a launch.
+  opencl::Memory tables;
   opencl::Memory kept;
 
   /// Held from setting a kernel's arguments until it is enqueued.

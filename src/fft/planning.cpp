@@ -27,14 +27,16 @@ opencl::Program build_with_stages(const Plan::State& state, const std::string& t
   }
 }
 
-opencl::Memory upload(const Device& device, const plan::Parameter& table, Precision precision) {
-  const auto constant = [&](const auto& values) {
-    return opencl::constant(device, std::as_bytes(std::span(values)), "a plan's table");
+void append_table(const plan::Parameter& table, Precision precision, std::vector<std::byte>& all) {
+  const auto append = [&](const auto& values) {
+    const std::span bytes = std::as_bytes(std::span(values));
+    all.insert(all.end(), bytes.begin(), bytes.end());
+    all.resize(round_up(all.size(), 128));
   };
-  if (table.indices) return constant(table.indices());
+  if (table.indices) return append(table.indices());
   const plan::Values values = table.values();
-  if (precision == Precision::f64) return constant(values);
-  return constant(std::vector<std::complex<float>>(values.begin(), values.end()));
+  if (precision == Precision::f64) return append(values);
+  append(std::vector<std::complex<float>>(values.begin(), values.end()));
 }
 
 /// Returns false, with smaller `limits`, if a kernel takes more than the device has.
@@ -84,15 +86,20 @@ bool build_kernels(Plan::State& state, Limits& limits) {
 }
 
 void upload_tables(Plan::State& state) {
+  std::vector<std::byte> all;
+  std::map<std::string, cl_ulong> offsets;
   for (Plan::State::Launch& launch : state.launches) {
+    launch.first_run_argument = 1;
     for (const plan::Parameter& parameter : launch.source.parameters) {
-      cl_mem& memory = launch.tables.emplace_back();
       if (parameter.source != Source::table) continue;
-      opencl::Memory& table = state.tables[parameter.name];
-      if (!table) table = upload(state.device, parameter, state.recipe.schedule.precision);
-      memory = table.get();
+      const auto [entry, fresh] = offsets.try_emplace(parameter.name, all.size());
+      if (fresh) append_table(parameter, state.recipe.schedule.precision, all);
+      launch.kernel.set(launch.first_run_argument++, sizeof(cl_ulong), &entry->second);
     }
   }
+  all.resize(std::max<std::size_t>(all.size(), 1));
+  state.tables = opencl::constant(state.device, all, "a plan's tables");
+  for (const Plan::State::Launch& launch : state.launches) launch.kernel.with(state.tables);
 }
 
 /// Spares the planner lengths that it would take long to factorise.

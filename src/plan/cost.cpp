@@ -51,16 +51,30 @@ double line_bytes(const Job& job, bool frequency_side) {
          (job.real && !frequency_side ? 2 : 1);
 }
 
-constexpr double gpu_launch = 6000, gpu_bytes_a_cycle = 12.5;
+constexpr double gpu_launch = 6000;
 constexpr double cpu_launch = 60000, cpu_bytes_a_cycle = 8;
 
-/// What one work-group asks of its compute unit. The weights here and in `gpu_cost` are a
-/// least-squares fit to the times of some thousands of kernels on an NVIDIA H100.
+/// In cycles or as shares. Fitted to the times of some thousands of kernels on an NVIDIA H100.
+constexpr struct {
+  // Device memory: its rate for one compute unit, and the bytes that each piece wastes.
+  double bytes_a_cycle = 14.4, across = 10.7, ragged = 72.9, straddle = 3.26, short_run = 0.763,
+         fold = 0.321;
+  // For each warp.
+  double operation = 0.25, task = 8.53, tile = 0.104, table = 0.201, cache_line = 1.26,
+         spill = 7.81, spare = 1.12;
+  // For one work-item on its own.
+  double load_wait = 1150, copy_wait = 184, table_wait = 150, own_operation = 1.07, alone = 0.792;
+  // For the whole unit.
+  double starved = 0.181, starved_at = 203, starved_over = 19.6, few_warps = 1.24,
+         few_groups = 0.0152, sweep = 0.00163;
+} weights;
+
+/// What one work-group asks of its compute unit.
 struct Demand {
   /// Cycles of the arithmetic units, of the load and store unit, and of device memory.
   double issue = 0, cache = 0, memory = 0;
-  /// Cycles that one work-item takes if nothing else runs, and its arithmetic.
-  double chain = 0, code = 0;
+  /// Cycles that one work-item takes if nothing else runs.
+  double chain = 0;
   /// Bytes moved, and those of the cache lines that they touch.
   double bytes = 0, line_bytes = 0;
   double registers = 0;
@@ -86,13 +100,13 @@ void add_traffic(const Job& job, const Scheme& scheme, const Sweep& sweep, bool 
                              ? run % 128 != 0
                              : folded || run % unit != 0 || line % unit != 0 || unit % 32 != 0;
   const double bytes = real(line * scheme.lines), piece = real(std::min(run, 32 * element));
-  double waste = 0.941 * std::max(0.0, 32 / real(run) - 1);
-  if (across) waste += (8.31 + (ragged ? 56.6 : 0)) / real(run);
-  if (!across && straddles && writes) waste += 3.84 / piece;
-  if (folded) waste += 0.146;
+  double waste = weights.short_run * std::max(0.0, 32 / real(run) - 1);
+  if (across) waste += (weights.across + (ragged ? weights.ragged : 0)) / real(run);
+  if (!across && straddles && writes) waste += weights.straddle / piece;
+  if (folded) waste += weights.fold;
   demand.bytes += bytes;
   demand.line_bytes += bytes * (straddles ? 1 + 128 / piece : std::max(1.0, 128 / piece));
-  demand.memory += bytes * (1 + waste) / gpu_bytes_a_cycle;
+  demand.memory += bytes * (1 + waste) / weights.bytes_a_cycle;
 }
 
 Demand demand_of(const Job& job, const Scheme& scheme, const std::vector<Sweep>& sweeps) {
@@ -105,19 +119,26 @@ Demand demand_of(const Job& job, const Scheme& scheme, const std::vector<Sweep>&
     const double warps = real(ceil_div(tasks, 32));
     const double each = radix * operations(job, scheme, sweep, 6.5) * words / 2;
     const bool halved = digit_extent(job, scheme, sweep.digit) < sweep.radix;
+    const bool twiddles = !sweep.copies() && sweep.digit + 1 < scheme.radices.size();
+    const bool twists =
+        job.twisted && !sweep.copies() && (sweep.loads || sweep.stores) && !sweep.frequency_side;
     const bool unrolled = turns * radix <= 32;
-    demand.issue += warps * (0.159 * each + 9.56);
-    demand.code += turns * each;
-    demand.chain += turns * (1.62 * each + 2.31 * radix);
-    demand.cache += 0.25 * warps * radix * words * (real(!sweep.loads) + real(!sweep.stores)) *
-                    (halved ? 0.55 : 1);
+    demand.issue += warps * (weights.operation * each + weights.task);
+    demand.chain += turns * (weights.own_operation * each +
+                             weights.table_wait * (real(twiddles) + real(twists)));
+    if (twiddles)
+      demand.cache += weights.table * warps * words * 2 * std::sqrt(radix) *
+                      (real(sweep.forward) + real(sweep.inverse));
+    if (sweep.forward && sweep.inverse) demand.cache += weights.table * warps * words * radix;
+    demand.cache += weights.tile * warps * radix * words *
+                    (real(!sweep.loads) + real(!sweep.stores)) * (halved ? 0.55 : 1);
     double registers = 1.16 * radix * words * (halved ? 0.6 : 1);
     if (sweep.copies()) {
-      demand.chain += 123 * turns * (scheme.method == Scheme::Method::rader ? 2 : 1);
+      demand.chain += weights.copy_wait * turns * (scheme.method == Scheme::Method::rader ? 2 : 1);
       registers = 0.83 * (unrolled ? turns : 8) * (words + 1);
     }
     if (sweep.loads) {
-      demand.chain += 1650 * (unrolled ? 1 : sweep.copies() ? turns / 8 : turns);
+      demand.chain += weights.load_wait * (unrolled ? 1 : sweep.copies() ? turns / 8 : turns);
       const double held = unrolled ? turns * radix * words : 0;
       registers =
           std::max(registers, 1.06 * held / (job.real && job.flow != Flow::inverse ? 2 : 1));
@@ -134,48 +155,46 @@ Demand demand_of(const Job& job, const Scheme& scheme, const std::vector<Sweep>&
   demand.registers +=
       16.7 + 2.42 * (words - 2) + words * (1.32 * real(job.twisted) + 7.94 * real(!direct)) +
       real(job.state * last.radix * ceil_div(last.tasks * scheme.lines, scheme.items));
-  demand.cache += 1.69 * demand.line_bytes / 128;
+  demand.cache += weights.cache_line * demand.line_bytes / 128;
   return demand;
-}
-
-/// Rounds down, but gradually just short of a whole number, since registers are a guess.
-double groups_that_fit(double share) {
-  const double whole = std::floor(share);
-  return std::max(1.0, whole + std::clamp((share - whole - 0.7) / 0.3, 0.0, 1.0));
 }
 
 double gpu_cost(const Job& job, const Scheme& scheme, const Limits& limits) {
   const std::vector<Sweep> sweeps = sweeps_of(job, scheme);
   Demand demand = demand_of(job, scheme, sweeps);
   const double items = real(round_up(scheme.items, limits.warp));
-  const double room = std::min(255.0, std::floor(8192 / items) * 8);
-  demand.cache +=
-      5.55 * std::max(0.0, 1.05 * demand.registers - room) * items / 32 * real(sweeps.size());
+  const double room = std::min(255.0, std::floor(64 / std::ceil(items / 128)) * 8);
+  demand.cache += weights.spill * std::max(0.0, weights.spare * demand.registers - room) * items /
+                  32 * real(sweeps.size());
 
   const double tile = 1024 + (sweeps.size() > 1 ? 1.04 : 0) *
                                  real(tile_points(job, scheme) * scheme.lines * job.point_bytes());
   const double groups = std::ceil(real(job.points) / real(job.length * scheme.lines));
   const double rounds = std::ceil(groups / real(limits.compute_units));
-  const double most = std::max(
-      1.0,
-      std::floor(std::min({32.0, rounds, 2048 / items, real(limits.unit_local_bytes) / tile})));
-  const double by_registers = 65536 / (items * std::min(demand.registers, room));
-  const double resident = std::min(most, groups_that_fit(by_registers / 1.08));
-
-  // Tiles and the first cache share their memory. Once tiles take nearly all of it, too few loads
-  // are in flight, unless each uses its cache lines whole.
-  const double taken = std::min(most, groups_that_fit(by_registers * 1.06)) * tile / 1024;
-  const double starved = 1 / (1 + std::exp((190 - taken) / 9.88));
+  const double most = std::min({32.0, rounds, 2048 / items, real(limits.unit_local_bytes) / tile});
   const double extra = demand.line_bytes / demand.bytes - 1;
-  demand.memory *= 1 + 0.147 * starved * std::min(4 * extra, 1 + 0.3 * extra);
-
-  // The busiest unit sets the pace, if enough groups are there to keep it busy.
+  const double alone = demand.chain + weights.alone * (demand.issue + demand.cache);
   const auto cube = [](double x) { return x * x * x; };
-  const double alone = demand.chain + 1.04 * (demand.issue + demand.cache);
-  const double cycles =
-      std::cbrt(cube(demand.issue * (1 + 0.000306 * demand.code)) + cube(demand.cache) +
-                cube(demand.memory) + cube(alone / resident));
-  return gpu_launch + rounds * cycles * (1 + 0.49 * 32 / (resident * items));
+
+  // The compiler's choice of registers decides how many groups share a unit, so average over some.
+  double cycles = 0;
+  for (const double error : {0.88, 1.08, 1.3}) {
+    const double registers = std::min(demand.registers * error, room);
+    const double resident = std::max(1.0, std::floor(std::min(most, 65536 / (items * registers))));
+    // Tiles and the first cache share their memory. Once tiles take nearly all of it, too few
+    // loads are in flight, unless each uses its cache lines whole.
+    const double starved =
+        1 / (1 + std::exp((weights.starved_at - resident * tile / 1024) / weights.starved_over));
+    const double memory =
+        demand.memory * (1 + weights.starved * starved * std::min(4 * extra, 1 + 0.3 * extra));
+    // The busiest unit sets the pace, if enough groups are there to keep it busy.
+    cycles +=
+        std::cbrt(cube(demand.issue) + cube(demand.cache) + cube(memory) + cube(alone / resident)) *
+        (1 +
+         (weights.few_warps * 32 / items + weights.few_groups * std::min(1.0, extra)) / resident) /
+        3;
+  }
+  return gpu_launch + rounds * cycles * (1 + weights.sweep * real(sweeps.size()));
 }
 
 double cpu_cost(const Job& job, const Scheme& scheme, const Limits& limits) {
@@ -211,7 +230,7 @@ double least_cost(const Job& job, const Limits& limits) {
                        (line_bytes(job, false) + line_bytes(job, job.flow != Flow::through)) /
                        real(limits.compute_units);
   return limits.lanes > 1 ? cpu_launch + bytes / cpu_bytes_a_cycle
-                          : gpu_launch + bytes / gpu_bytes_a_cycle;
+                          : gpu_launch + bytes / weights.bytes_a_cycle;
 }
 
 }  // namespace grism::plan

@@ -137,9 +137,13 @@ void Scheduler::add_pass(Pass pass) {
   job.time_across = trivial || (!loops.empty() && in_time(loops[0]) < in_time(pass.line));
   job.frequency_across =
       trivial || (!loops.empty() && in_frequency(loops[0]) < in_frequency(pass.line));
-  job.ragged |= job.flow == Flow::forward
-                    ? job.frequency_across && starts_anywhere(in_frequency(pass.line))
-                    : job.time_across && starts_anywhere(in_time(pass.line));
+  const bool forward = job.flow == Flow::forward;
+  const auto uneven = [&](const Dimension& d) {
+    return d.axis == pass.line.axis && starts_anywhere(forward ? in_frequency(d) : in_time(d));
+  };
+  if (!trivial && (forward ? job.frequency_across : job.time_across)) {
+    job.ragged |= uneven(pass.line) || std::any_of(loops.begin() + 1, loops.end(), uneven);
+  }
   if (batch_axis_) loops.push_back({schedule_.members, *batch_axis_});
   pass.sliced = batch_axis_.has_value();
 

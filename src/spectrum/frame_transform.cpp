@@ -67,7 +67,8 @@ Parameter argument(Source source, const char* type, const std::string& name) {
   return {source, type, std::string(plan::stage_prefix) + name};
 }
 
-/// Run `x0` is at its `step`. Past the end of its row, it repeats a frame that does not count.
+/// Run `x0` is at its `step`. Past the end of its row, it repeats the row's last frame, which
+/// changes no extreme and no level.
 plan::Layer at_frame() {
   plan::Layer layer;
   layer.load = layer.store =
@@ -107,10 +108,10 @@ plan::View powers_view(const AnalyserSettings& settings, std::size_t pitch, bool
   if (!settings.format.complex) {
     code += fmt::format("if (x1 == 0 || x1 == {}) power /= 2;\n", n % 2 == 0 ? n / 2 : 0);
   }
-  if (accumulates) code += "if (in_row >= user_per_row) return;\n";
+  code += "const bool counts = in_row < user_per_row;\n";
   code += is_float(settings.format) ? "const bool valid = power == power;\n"
                                     : "const bool valid = true;\n";
-  code += "if (!valid && x1 == 0) atomic_inc(user_invalid + user_first_row + row);\n";
+  code += "if (!valid && counts && x1 == 0) atomic_inc(user_invalid + user_first_row + row);\n";
   plan::View view = {{}, {static_cast<std::ptrdiff_t>(pitch), 1}};
   if (!accumulates) {
     code += fmt::format("output[(size_t)x0 * {} + bin] = power;", pitch);
@@ -118,7 +119,7 @@ plan::View powers_view(const AnalyserSettings& settings, std::size_t pitch, bool
   }
 
   code +=
-      "if (valid) state[0] += power;\nstate[1] = fmax(state[1], power);\n"
+      "if (valid && counts) state[0] += power;\nstate[1] = fmax(state[1], power);\n"
       "state[2] = fmin(state[2], power);\n";
   if (settings.density_levels > 0) {
     const LevelMap map(settings);
@@ -152,7 +153,8 @@ FrameTransform::FrameTransform(const Device& device, const AnalyserSettings& set
   const bool cpu = limits.lanes > 1;
   // A CPU's powers should stay in cache, and on a pitch that spreads a column over its sets.
   pitch_ = round_up(settings.format.complex ? n : n / 2 + 1, 32) + (cpu ? 32 : 0);
-  most_runs_ = ceil_div(limits.compute_units << (cpu ? 19 : 14), n);
+  // On a GPU, whole waves of groups for most numbers of them that a compute unit may hold.
+  most_runs_ = ceil_div(limits.compute_units * (cpu ? 512 : 48) * 1024, n);
 
   const auto write = [&](plan::Chooser& chooser) {
     plan::Scheduler scheduler(chooser, Precision::f32, 0, most_runs_);

@@ -19,7 +19,7 @@ constexpr std::string_view totals_source =
     ;
 
 /// Frames that one run adds up in single precision.
-constexpr std::size_t most_steps = 64;
+constexpr std::size_t most_steps = 48;
 
 std::size_t fold_width(const Limits& limits) {
   return limits.lanes > 1 ? 16 : 4;
@@ -133,7 +133,9 @@ void Totals::reset() {
 /// Either whole rows, or a part of one.
 Frames Totals::next_launch(std::size_t frames) const {
   const std::size_t runs = transform_.most_runs();
-  const std::size_t longest = transform_.accumulates() ? most_steps : 1;
+  const std::size_t affordable = device_.info().max_allocation / 8 / (runs * transform_.pitch());
+  const std::size_t longest =
+      transform_.accumulates() ? std::clamp<std::size_t>(affordable, 1, most_steps) : 1;
   const bool begun = !rows_.empty() && rows_.back().frames < per_row_;
   Frames next = {.first_row = rows_.size() - (begun ? 1 : 0)};
   next.per_row = std::min<std::uint64_t>(
