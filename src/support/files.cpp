@@ -1,5 +1,7 @@
 #include "support/files.hpp"
 
+#include <unistd.h>
+
 #include <cerrno>
 #include <cstdio>
 #include <cstdlib>
@@ -7,21 +9,12 @@
 #include <fstream>
 #include <random>
 #include <sstream>
+#include <utility>
 
 #include "support/fail.hpp"
 
 namespace grism {
 namespace fs = std::filesystem;
-namespace {
-
-bool write_directly(const fs::path& path, std::string_view contents) {
-  std::FILE* file = std::fopen(path.c_str(), "wb");
-  if (file == nullptr) return false;
-  const bool written = std::fwrite(contents.data(), 1, contents.size(), file) == contents.size();
-  return std::fclose(file) == 0 && written;
-}
-
-}  // namespace
 
 fs::path user_folder(const char* variable, const char* under_home) {
   const char* base = std::getenv(variable);
@@ -38,22 +31,45 @@ std::optional<std::string> read_file(const fs::path& path) {
   return std::move(contents).str();
 }
 
-void write_file(const fs::path& path, std::string_view contents) {
+OutputFile::OutputFile(const fs::path& path) : name_(path), target_(path) {
   std::error_code ignored;
-  int cause = 0;
-  if (fs::is_other(path, ignored)) {
-    if (write_directly(path, contents)) return;
-    cause = errno;
+  if (path == "-") {
+    name_ = "to standard output";
+    file_ = fdopen(dup(STDOUT_FILENO), "wb");
+  } else if (fs::is_other(path, ignored) || fs::is_directory(path, ignored)) {
+    file_ = std::fopen(path.c_str(), "wb");
   } else {
-    const fs::path target = fs::is_symlink(path, ignored) ? fs::canonical(path, ignored) : path;
-    const fs::path partial = fmt::format("{}.{:08x}.part", target.string(), std::random_device()());
-    if (write_directly(partial, contents) && std::rename(partial.c_str(), target.c_str()) == 0) {
-      return;
-    }
-    cause = errno;
-    fs::remove(partial, ignored);
+    if (fs::is_symlink(path, ignored)) target_ = fs::canonical(path, ignored);
+    partial_ = fmt::format("{}.{:08x}.part", target_.string(), std::random_device()());
+    file_ = std::fopen(partial_.c_str(), "wb");
   }
-  fail(Error::Kind::io, "cannot write {}: {}", path.string(), std::strerror(cause));
+  check(file_ != nullptr);
+}
+
+OutputFile::~OutputFile() {
+  if (file_ != nullptr) std::fclose(file_);
+  if (!partial_.empty()) std::remove(partial_.c_str());
+}
+
+void OutputFile::check(bool succeeded) const {
+  if (!succeeded) fail(Error::Kind::io, "cannot write {}: {}", name_, std::strerror(errno));
+}
+
+void OutputFile::write(std::string_view bytes) {
+  check(std::fwrite(bytes.data(), 1, bytes.size(), file_) == bytes.size() &&
+        std::fflush(file_) == 0);
+}
+
+void OutputFile::finish() {
+  check(std::fclose(std::exchange(file_, nullptr)) == 0);
+  check(partial_.empty() || std::rename(partial_.c_str(), target_.c_str()) == 0);
+  partial_.clear();
+}
+
+void write_file(const fs::path& path, std::string_view contents) {
+  OutputFile file(path);
+  file.write(contents);
+  file.finish();
 }
 
 }  // namespace grism

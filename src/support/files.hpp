@@ -1,5 +1,6 @@
 #pragma once
 
+#include <cstdio>
 #include <filesystem>
 #include <optional>
 #include <string>
@@ -12,8 +13,25 @@ std::filesystem::path user_folder(const char* variable, const char* under_home);
 
 std::optional<std::string> read_file(const std::filesystem::path& path);
 
-/// Writes beside `path` and renames, so that the file appears whole or not at all.
-/// A device or a pipe is written directly.
+/// Writes beside `path` and renames at `finish`, so that the file appears whole or not at all.
+/// A device or a pipe is written directly, and "-" is standard output.
+class OutputFile {
+ public:
+  explicit OutputFile(const std::filesystem::path& path);
+  OutputFile(const OutputFile&) = delete;
+  ~OutputFile();
+
+  void write(std::string_view bytes);
+  void finish();
+
+ private:
+  void check(bool succeeded) const;
+
+  std::string name_;
+  std::filesystem::path target_, partial_;
+  std::FILE* file_ = nullptr;
+};
+
 void write_file(const std::filesystem::path& path, std::string_view contents);
 
 }  // namespace grism
