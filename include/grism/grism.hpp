@@ -4,6 +4,7 @@
 #include "grism/capture.hpp"
 #include "grism/convolution.hpp"
 #include "grism/device.hpp"
+#include "grism/filters.hpp"
 #include "grism/gl.hpp"
 #include "grism/pixels.hpp"
 #include "grism/plan.hpp"

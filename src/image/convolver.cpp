@@ -1,0 +1,118 @@
+#include "image/convolver.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "opencl/memory.hpp"
+#include "plan/integers.hpp"
+#include "support/arithmetic.hpp"
+
+namespace grism::image {
+namespace {
+
+bool is_cpu(const Device& device) {
+  return device.info().type == DeviceInfo::Type::cpu;
+}
+
+/// The direct kernel is unrolled, so the limits also keep its compilation short.
+bool direct_is_faster(const Device& device, const Weights& kernel) {
+  const std::size_t plane_limit = is_cpu(device) ? 25 * 25 : 13 * 13;
+  return kernel.extent[1] <= 31 && kernel.extent[2] <= 31 &&
+         kernel.extent[1] * kernel.extent[2] <= plane_limit &&
+         kernel.values.size() <= 2 * plane_limit;
+}
+
+Plan fourier_plan(const Device& device, const FilterJob& job, const Weights& kernel,
+                  const Stage& load, const Stage& store) {
+  ConvolutionProblem problem = circular_problem(job, kernel.first_axis());
+  problem.input.stages = {load};
+  problem.output.stages = {store};
+  // An array that wraps around needs no more padding, which pays if its lengths transform fast.
+  const auto fast = [](std::size_t length) { return plan::largest_prime_factor(length) <= 13; };
+  if (job.padded_edge() == Edge::wrap && std::ranges::all_of(problem.shape, fast)) {
+    return plan_convolution(device, problem,
+                            job.upload(device, kernel.wound(extent_of(problem.shape))));
+  }
+  problem.mode = ConvolutionProblem::Mode::same;
+  problem.edge = job.padded_edge();
+  problem.kernel_shape = {kernel.extent.begin() + kernel.first_axis(), kernel.extent.end()};
+  return plan_convolution(device, problem, job.upload(device, kernel.values));
+}
+
+}  // namespace
+
+ConvolutionProblem circular_problem(const FilterJob& job, std::size_t first_axis) {
+  const Extent padded = job.padded();
+  const Shape shape(padded.begin() + first_axis, padded.end());
+  return {.shape = shape,
+          .kernel_shape = shape,
+          .mode = ConvolutionProblem::Mode::circular,
+          .batch = job.colours * count_of(padded) / element_count(shape),
+          .precision = job.precision};
+}
+
+Convolver::Convolver(const Device& device, const FilterJob& job, const Weights& kernel,
+                     const Stage& load, const Stage& store, Route route)
+    : device_(device), precision_(job.precision) {
+  if (route == Route::faster ? direct_is_faster(device, kernel) : route == Route::direct) {
+    direct_.emplace(direct(device, job, kernel, load, store));
+  } else {
+    plan_ = fourier_plan(device, job, kernel, load, store);
+  }
+}
+
+Convolver::Direct Convolver::direct(const Device& device, const FilterJob& job,
+                                    const Weights& kernel, const Stage& load, const Stage& store) {
+  const std::size_t lanes = is_cpu(device) ? 64 / job.real_bytes() : 1, depth = 8;
+  const Extent padded = job.padded();
+  const std::size_t sheets = job.colours * padded[0];
+  const std::string source =
+      job.definitions() +
+      fmt::format(
+          "#define LANES {}\n#define DEPTH {}\n#define SHEETS {}\n#define PADDED_EDGE {}\n"
+          "#define KERNEL_PLANES {}\n#define KERNEL_ROWS {}\n#define KERNEL_COLUMNS {}\n"
+          "#define STAGE_PARAMETERS global void* source, global uint* clipped, REAL gain, "
+          "REAL restore, int first_iteration\n"
+          "#define STAGE_ARGUMENTS source, clipped, gain, restore, first_iteration\n"
+          "REAL load(global void* buffer, uint offset, STAGE_PARAMETERS) {{ {} }}\n"
+          "void store(global void* buffer, uint offset, REAL value, STAGE_PARAMETERS) {{ {} }}\n",
+          lanes, depth, sheets, static_cast<int>(job.padded_edge()), kernel.extent[0],
+          kernel.extent[1], kernel.extent[2], load.code, store.code) +
+#include "image/direct.cl.inc"
+      ;
+  opencl::Kernel built(device, opencl::build(device, source), "convolve");
+  const auto range = opencl::Range::linear(
+      sheets * ceil_div(padded[1], depth) * ceil_div(padded[2], lanes),
+      is_cpu(device) ? 1 : std::min<std::size_t>(built.max_group_size(), 128));
+  return {std::move(built), range, job.upload(device, kernel.mirrored().values)};
+}
+
+void Convolver::enqueue(cl_mem input, cl_mem output, const FilterRun& run, cl_mem scratch) const {
+  opencl::keep_order(device_);
+  if (plan_) {
+    plan_->enqueue(device_.queue(), input, output, {run.arguments(), scratch});
+    return;
+  }
+  const auto launch = [&](auto gain, auto restore) {
+    direct_->kernel
+        .with(input, output, direct_->weights, run.source, run.clipped, gain, restore,
+              run.first_iteration)
+        .enqueue(device_.queue(), direct_->range);
+  };
+  if (precision_ == Precision::f64) {
+    launch(run.gain, run.restore);
+  } else {
+    launch(static_cast<float>(run.gain), static_cast<float>(run.restore));
+  }
+}
+
+Filter convolution_filter(const Device& device, const FilterJob& job, const Weights& kernel,
+                          Route route) {
+  const auto convolver =
+      std::make_shared<Convolver>(device, job, kernel, job.unpack(), job.pack(), route);
+  const Buffer scratch(device, std::max<std::size_t>(convolver->scratch_bytes(), 1));
+  return [=](const FilterRun& run) { convolver->enqueue(run.source, run.result, run, scratch); };
+}
+
+}  // namespace grism::image

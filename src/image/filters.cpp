@@ -1,0 +1,77 @@
+#include "grism/filters.hpp"
+
+#include <algorithm>
+#include <cmath>
+#include <numeric>
+
+#include "image/tiled_run.hpp"
+#include "support/fail.hpp"
+
+namespace grism {
+namespace {
+
+using namespace image;
+
+Extent radii_times(const Weights& weights, std::size_t factor) {
+  return {factor * weights.radius(0), factor * weights.radius(1), factor * weights.radius(2)};
+}
+
+/// What is common to filters that convolve with `weights`.
+FilterRecipe recipe_for(const Weights& weights) {
+  FilterRecipe recipe;
+  recipe.halo = recipe.least_halo = radii_times(weights, 1);
+  recipe.kernel = weights.extent;
+  return recipe;
+}
+
+void normalise(Weights& psf) {
+  const double sum = std::reduce(psf.values.begin(), psf.values.end());
+  require(sum > 0 && std::isfinite(sum), "the PSF must have a positive sum, but it is {}", sum);
+  for (double& value : psf.values) value /= sum;
+}
+
+}  // namespace
+
+Filtered convolve(const Device& device, const ImageView& image, const ImageView& kernel,
+                  const FilterOptions& options) {
+  check_format(image, "the image");
+  Weights weights = Weights::of(kernel, image.format, "the kernel");
+  FilterRecipe recipe = recipe_for(weights);
+  recipe.scale = power_of_two_near(
+      std::abs(std::ranges::max(weights.values, {}, [](double value) { return std::abs(value); })));
+  for (double& value : weights.values) value /= recipe.scale;
+  recipe.compile = [&](const FilterJob& job) { return convolution_filter(device, job, weights); };
+  return run_tiled(device, image, recipe, options);
+}
+
+Filtered deconvolve(const Device& device, const ImageView& image, const ImageView& psf,
+                    const Deconvolution& how, const FilterOptions& options) {
+  check_format(image, "the image");
+  Weights weights = Weights::of(psf, image.format, "the PSF");
+  FilterRecipe recipe = recipe_for(weights);
+  recipe.least_halo = radii_times(weights, 2);
+  if (how.method == Deconvolution::Method::wiener) {
+    require(how.balance >= 1e-30 && how.balance <= 1e30,
+            "the balance must be above 0, from 1e-30 to 1e30, not {}", how.balance);
+    recipe.halo = wiener_reach(weights);
+    recipe.arrays = 2;
+    recipe.margin = [&](const FilterJob& job) { return wiener_margin(job, weights); };
+    recipe.compile = [&](const FilterJob& job) {
+      return wiener_filter(device, job, weights, how.balance);
+    };
+  } else {
+    require(how.iterations > 0, "Richardson-Lucy needs at least one iteration");
+    for (double& value : weights.values) value = std::max(value, 0.0);
+    // A cut's influence travels two radii an iteration, but fades long before it gets that far.
+    recipe.halo = radii_times(weights, 2 * std::min<std::size_t>(how.iterations, 4));
+    recipe.arrays = 4;
+    recipe.margin = [&](const FilterJob& job) { return richardson_lucy_margin(job, weights); };
+    recipe.compile = [&](const FilterJob& job) {
+      return richardson_lucy_filter(device, job, weights, how.iterations);
+    };
+  }
+  normalise(weights);
+  return run_tiled(device, image, recipe, options);
+}
+
+}  // namespace grism
