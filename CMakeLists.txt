@@ -31,6 +31,7 @@ add_subdirectory(src/timing)
 
 if(GRISM_PROGRAM)
   add_subdirectory(src/io)
+  add_subdirectory(src/io/images)
   add_subdirectory(src/display)
   add_subdirectory(src/cli)
   if(GRISM_WINDOW)
