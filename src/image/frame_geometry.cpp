@@ -1,6 +1,7 @@
 #include "image/frame_geometry.hpp"
 
 #include <algorithm>
+#include <bit>
 #include <limits>
 
 #include "support/arithmetic.hpp"
@@ -79,6 +80,26 @@ std::size_t FrameGeometry::least_bytes(std::size_t frames) const {
   require(frames <= std::numeric_limits<std::size_t>::max() / 16 / stride,
           "{} frames of {} bytes are more than any memory holds", frames, stride);
   return frames == 0 ? 0 : (frames - 1) * stride + used_bytes;
+}
+
+std::vector<double> FrameGeometry::codes_at(std::span<const std::byte> frame, std::size_t x,
+                                            std::size_t y) const {
+  std::vector<double> codes;
+  for (const Code& code : format->block[x % format->block.size()]) {
+    std::uint32_t value = 0;
+    for (const Bits& bits : {code.high, code.low}) {
+      const PixelFormat::Plane& blocks = format->planes[bits.plane];
+      const std::size_t first = planes[bits.plane].top_row +
+                                planes[bits.plane].pitch * (y / blocks.rows_shared) +
+                                x / format->block.size() * blocks.block_bytes * 8 + bits.first;
+      for (std::size_t bit = first + bits.count; bit-- > first;) {
+        value = value << 1 | (std::to_integer<unsigned>(frame[bit / 8]) >> bit % 8 & 1);
+      }
+    }
+    if (code.depth() == 0) break;
+    codes.push_back(format->floating ? double{std::bit_cast<float>(value)} : value);
+  }
+  return codes;
 }
 
 }  // namespace image

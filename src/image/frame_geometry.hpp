@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <span>
 #include <vector>
 
 #include "grism/pixels.hpp"
@@ -19,6 +20,9 @@ struct FrameGeometry {
   explicit FrameGeometry(const FrameLayout& layout);
 
   std::size_t least_bytes(std::size_t frames) const;
+  /// The source's own codes for one pixel: as many as it has of R, G, B, A; Y, Cb, Cr; or grey.
+  std::vector<double> codes_at(std::span<const std::byte> frame, std::size_t x,
+                               std::size_t y) const;
 
   const PixelFormat* format;
   std::vector<Plane> planes;

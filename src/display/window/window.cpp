@@ -36,6 +36,7 @@ GLFWwindow* open(const std::string& title, int width, int height) {
   glfwWindowHint(GLFW_OPENGL_FORWARD_COMPAT, GLFW_TRUE);
   glfwWindowHint(GLFW_SCALE_TO_MONITOR, GLFW_TRUE);
   glfwWindowHintString(GLFW_X11_CLASS_NAME, "grism");
+  glfwWindowHintString(GLFW_X11_INSTANCE_NAME, "grism");
   GLFWwindow* window = glfwCreateWindow(width, height, title.c_str(), nullptr, nullptr);
   if (window == nullptr) cannot_open();
   return window;
