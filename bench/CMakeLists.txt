@@ -5,6 +5,9 @@ add_executable(grism_bench answer.cpp cases.cpp library.cpp main.cpp measure.cpp
                            report.cpp)
 target_link_libraries(grism_bench PRIVATE grism_timing nlohmann_json::nlohmann_json)
 
+add_executable(grism_image_timer image_timer.cpp)
+target_link_libraries(grism_image_timer PRIVATE grism_timing)
+
 set(peers "")
 macro(add_peer name)
   target_sources(grism_bench PRIVATE ${name}.cpp)
