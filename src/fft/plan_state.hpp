@@ -10,7 +10,8 @@
 
 namespace grism {
 
-struct Plan::State {
+/// Hidden, or it would be exported along with the class that it is nested in.
+struct [[gnu::visibility("hidden")]] Plan::State {
   struct Launch {
     codegen::KernelSource source;
     opencl::Kernel kernel;
