@@ -5,6 +5,7 @@ project(grism VERSION 0.1.0 LANGUAGES C CXX
 option(GRISM_PROGRAM "Build the grism program" ${PROJECT_IS_TOP_LEVEL})
 option(GRISM_WINDOW "Build the commands that open a window" ON)
 option(GRISM_CLFFT "Build the replacement for libclFFT.so.2" ${PROJECT_IS_TOP_LEVEL})
+option(GRISM_INSTALL "Add the rules for installing" ${PROJECT_IS_TOP_LEVEL})
 option(GRISM_EXAMPLES "Build the examples" ${PROJECT_IS_TOP_LEVEL})
 option(GRISM_TESTS "Build the tests" ${PROJECT_IS_TOP_LEVEL})
 option(GRISM_BENCH "Build the benchmark against other libraries" OFF)
@@ -27,6 +28,7 @@ add_compile_options(
 enable_testing()
 include(cmake/embed.cmake)
 add_subdirectory(src)
+target_link_options(grism PRIVATE LINKER:--version-script=${PROJECT_SOURCE_DIR}/cmake/exports.map)
 add_subdirectory(src/timing)
 
 if(GRISM_PROGRAM)
@@ -42,6 +44,10 @@ endif()
 
 if(GRISM_CLFFT)
   add_subdirectory(bindings/clfft)
+endif()
+
+if(GRISM_INSTALL)
+  add_subdirectory(packaging)
 endif()
 
 if(GRISM_EXAMPLES)
