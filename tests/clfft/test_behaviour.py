@@ -1,6 +1,8 @@
 """What clFFT gets wrong or refuses, and oddities that programs may rely on."""
 
 import ctypes
+import locale
+import subprocess
 from concurrent.futures import ThreadPoolExecutor
 
 import library as clfft
@@ -37,6 +39,18 @@ def test_a_double_real_plan_is_run_swapped_and_run_again(ours, queue):
     spectrum = there.run(plan, queue, values)
     back.configure(plan)
     back.assert_close(back.run(plan, queue, spectrum), values)
+
+
+def test_a_decimal_comma_locale_changes_nothing(ours, queue, tmp_path, monkeypatch):
+    subprocess.run(["localedef", "-i", "de_DE", "-f", "ISO-8859-1", tmp_path / "de_DE"], check=True)
+    monkeypatch.setenv("LOCPATH", str(tmp_path))
+    transform = Transform((8192,), scale=0.375)
+    locale.setlocale(locale.LC_NUMERIC, "de_DE")
+    try:
+        assert locale.str(0.5) == "0,5"
+        transform.check(transform.plan(ours, queue), queue)
+    finally:
+        locale.setlocale(locale.LC_NUMERIC, "C")
 
 
 def test_a_new_length_keeps_the_old_scale_and_batch_0_is_1(ours, queue):

@@ -2,7 +2,6 @@
 
 import os
 import re
-import shutil
 import subprocess
 import sys
 from pathlib import Path
@@ -71,7 +70,12 @@ def test_it_exports_clffts_functions_and_three_more():
 
 @pytest.fixture
 def moved(tmp_path):
-    return shutil.copytree(FOLDER, tmp_path / "moved", symlinks=True)
+    """Installs the library, which must keep to a folder of its own, and then moves it."""
+    prefix = tmp_path / "prefix"
+    output_of("cmake", "--install", FOLDER.parents[1], "--component", "clfft", "--prefix", prefix)
+    (folder,) = prefix.glob("*/*")
+    assert folder.name == "grism"
+    return folder.rename(tmp_path / "moved")
 
 
 def test_a_c_program_builds_unoptimised_with_pkg_config(tmp_path, moved):

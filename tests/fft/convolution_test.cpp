@@ -51,6 +51,13 @@ TEST(Convolution, AnImageMeetsSeveralKernels) {
                                          .kernels = 3}}));
 }
 
+TEST(Convolution, TheInnermostAxisTakesOnePass) {
+  const ConvolutionProblem problem{{16, 32}, {3, 3}, Mode::circular, Edge::zero, false};
+  const std::string passes = Trial{problem, gpu_shaped}.plan(device()).describe();
+  EXPECT_THAT(passes, testing::ContainsRegex("pass 2, axis .: convolve"));
+  EXPECT_THAT(passes, testing::Not(HasSubstr("pass 4")));
+}
+
 TEST(Convolution, TheKernelsStagesRunOnceAndItsBufferMayThenChange) {
   ConvolutionProblem problem{.shape = {5}, .kernel_shape = {4}, .mode = Mode::same};
   problem.kernel.stages = {Stage{"gain", "value *= gain;"}.scalar("float", "gain")};

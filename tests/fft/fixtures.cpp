@@ -9,9 +9,10 @@
 
 namespace {
 std::atomic<std::size_t> created = 0;
-}
+grism::harness::KernelReport report;
+}  // namespace
 
-// Takes the place of the loader's function for the whole test program.
+// These take the place of the loader's functions for the whole test program.
 cl_mem clCreateBuffer(cl_context context, cl_mem_flags flags, size_t size, void* host_ptr,
                       cl_int* errcode_ret) {
   static const auto real =
@@ -20,7 +21,28 @@ cl_mem clCreateBuffer(cl_context context, cl_mem_flags flags, size_t size, void*
   return real(context, flags, size, host_ptr, errcode_ret);
 }
 
+cl_int clGetKernelWorkGroupInfo(cl_kernel kernel, cl_device_id device,
+                                cl_kernel_work_group_info param_name, size_t param_value_size,
+                                void* param_value, size_t* param_value_size_ret) {
+  static const auto real = reinterpret_cast<decltype(&clGetKernelWorkGroupInfo)>(
+      dlsym(RTLD_NEXT, "clGetKernelWorkGroupInfo"));
+  const cl_int status =
+      real(kernel, device, param_name, param_value_size, param_value, param_value_size_ret);
+  if (param_name == CL_KERNEL_WORK_GROUP_SIZE && report.group_size != 0) {
+    *static_cast<std::size_t*>(param_value) = report.group_size;
+  }
+  if (param_name == CL_KERNEL_LOCAL_MEM_SIZE && report.overflows > 0) {
+    --report.overflows;
+    *static_cast<cl_ulong*>(param_value) = cl_ulong{1} << 40;
+  }
+  return status;
+}
+
 namespace grism::harness {
+
+KernelReport& kernel_report() {
+  return report;
+}
 
 const Device& device() {
   static const Device best = Device::best();

@@ -33,6 +33,14 @@ Array run(const Plan& plan, const Problem& problem, const Array& input,
 std::string refusal(const std::function<void()>& action,
                     Error::Kind kind = Error::Kind::invalid_argument);
 
+/// What the driver seems to say of built kernels; 0 leaves its own answer.
+struct KernelReport {
+  std::size_t group_size = 0;
+  /// This many of the next kernels take more local memory than there is.
+  int overflows = 0;
+};
+KernelReport& kernel_report();
+
 /// How many buffers this process has created.
 std::size_t buffers_created();
 
