@@ -84,7 +84,8 @@ struct GRISM_API Spectrum {
 };
 
 /// Turns a stream of samples into a `Spectrum`. How the stream is cut into pieces does not
-/// matter. One thread at a time may use an analyser.
+/// matter. One thread at a time may use an analyser. Once the device has failed a call, all later
+/// calls throw that error again.
 class GRISM_API Analyser {
  public:
   Analyser(const Device& device, const AnalyserSettings& settings);

@@ -1,4 +1,5 @@
 #include <algorithm>
+#include <exception>
 
 #include "fft/planning.hpp"
 #include "opencl/status.hpp"
@@ -60,6 +61,22 @@ struct Analyser::State {
     copy({piece.buffer, piece.offset + used}, seam.get(), held);
   }
 
+  /// Work that the device failed may be half done, and no later result could be trusted.
+  template <class Work>
+  auto guard(Work work) {
+    if (failure) std::rethrow_exception(failure);
+    try {
+      return work();
+    } catch (const Error& error) {
+      if (error.kind() != Error::Kind::invalid_argument) failure = std::current_exception();
+      throw;
+    }
+  }
+  void flush() {
+    guard([&] { uploader.flush(); });
+  }
+
+  std::exception_ptr failure;
   Device device;
   const std::size_t size, hop, stride;
   spectrum::Totals totals;
@@ -80,11 +97,11 @@ Analyser& Analyser::operator=(Analyser&&) noexcept = default;
 Analyser::~Analyser() = default;
 
 std::span<std::byte> Analyser::acquire() {
-  return state_->uploader.acquire();
+  return state_->guard([&] { return state_->uploader.acquire(); });
 }
 
 void Analyser::commit(std::size_t bytes) {
-  state_->uploader.commit(bytes);
+  state_->guard([&] { state_->uploader.commit(bytes); });
 }
 
 void Analyser::push(std::span<const std::byte> bytes) {
@@ -102,31 +119,33 @@ void Analyser::push(cl_mem buffer, std::size_t first_sample, std::size_t samples
   require(first_sample <= there && samples <= there - first_sample,
           "the buffer holds {} samples, but {} were pushed from sample {} on", there, samples,
           first_sample);
-  state_->uploader.flush();
+  state_->flush();
   require(state_->uploader.pending_bytes() == 0,
           "samples on the device cannot follow a part of a sample from the host");
-  opencl::keep_order(state_->device);
-  state_->take({buffer, first_sample}, samples);
+  state_->guard([&] {
+    opencl::keep_order(state_->device);
+    state_->take({buffer, first_sample}, samples);
+  });
 }
 
 void Analyser::gap(std::uint64_t lost) {
-  state_->uploader.flush();
+  state_->flush();
   state_->uploader.drop_pending();
   state_->next_frame += state_->held + lost;
   state_->held = 0;
 }
 
 Spectrum Analyser::result() {
-  state_->uploader.flush();
-  Spectrum result = state_->totals.result();
+  state_->flush();
+  Spectrum result = state_->guard([&] { return state_->totals.result(); });
   result.samples = state_->samples;
   state_->device.finish();
   return result;
 }
 
 void Analyser::reset() {
-  state_->uploader.flush();
-  state_->totals.reset();
+  state_->flush();
+  state_->guard([&] { state_->totals.reset(); });
   state_->samples = 0;
 }
 
