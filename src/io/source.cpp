@@ -116,7 +116,7 @@ std::unique_ptr<Source> open_source(const std::string& input, const SourceOption
   require(!options.rate || *options.rate > 0, "the sample rate must be more than 0");
   Recording recording = open_recording(input, options);
   StreamInfo& info = recording.info;
-  info.files.push_back(input);
+  info.files.push_back(input == "-" ? "/dev/stdin" : input);
   learn(info, options, Origin::option);
   const NameFacts named = read_file_name(input);
   learn(info, named, Origin::file_name);
