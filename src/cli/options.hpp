@@ -74,6 +74,7 @@ class Options {
   bool json() const { return json_; }
   /// Opens the device that `--device` or `GRISM_DEVICE` names, or else the best.
   Device device() const { return Device::select(device_); }
+  const std::string& device_choice() const { return device_; }
 
  private:
   static void convert(const std::string& text, std::string& value) { value = text; }

@@ -1,14 +1,11 @@
 #include <algorithm>
-#include <charconv>
-#include <cstdlib>
 #include <mutex>
 #include <sstream>
-#include <tuple>
 
+#include "opencl/choice.hpp"
 #include "opencl/device_state.hpp"
 #include "opencl/status.hpp"
 #include "support/fail.hpp"
-#include "support/text.hpp"
 
 namespace grism {
 namespace {
@@ -57,31 +54,6 @@ std::vector<Id> enumerate(Getter getter) {
   return ids;
 }
 
-bool too_old(const DeviceInfo& info) {
-  return info.version.starts_with("OpenCL 1.0") || info.version.starts_with("OpenCL 1.1");
-}
-
-bool weaker(const DeviceInfo& a, const DeviceInfo& b) {
-  // An integrated GPU may count more, but far smaller, compute units than a card.
-  const auto rank = [](const DeviceInfo& info) {
-    const bool integrated = contains(info.vendor, "Intel") && !contains(info.name, "Arc");
-    return std::tuple(!too_old(info), -static_cast<int>(info.type), !integrated, info.compute_units,
-                      info.global_memory);
-  };
-  return rank(a) < rank(b);
-}
-
-bool matches(const DeviceInfo& info, std::string_view choice) {
-  constexpr const char* type_names[] = {"gpu", "accelerator", "cpu"};
-  const std::string part = lower_case(choice);
-  if (std::ranges::count(type_names, part) != 0) {
-    return part == type_names[static_cast<int>(info.type)];
-  }
-  const bool pocl = contains(info.version, "PoCL");
-  return contains(lower_case(info.name + '\n' + info.vendor + '\n' + info.platform), part) ||
-         (pocl && part == "pocl");
-}
-
 opencl::Queue create_queue(cl_context context, const DeviceInfo& info) {
   cl_int status = CL_SUCCESS;
   opencl::Queue queue(clCreateCommandQueue(context, info.id, 0, &status));
@@ -92,7 +64,7 @@ opencl::Queue create_queue(cl_context context, const DeviceInfo& info) {
 std::shared_ptr<Device::State> adopt(cl_context context, cl_device_id id) {
   auto state = std::make_shared<Device::State>();
   state->info = inspect(id);
-  if (too_old(state->info)) {
+  if (opencl::too_old(state->info)) {
     fail(Error::Kind::unsupported, "{} offers {}, but Grism needs OpenCL 1.2; update its driver",
          state->info.name, state->info.version);
   }
@@ -122,34 +94,12 @@ Device Device::best() {
 }
 
 Device Device::select(std::string_view choice) {
-  if (const char* named = std::getenv("GRISM_DEVICE"); choice.empty() && named != nullptr) {
-    choice = named;
-  }
   const std::vector<DeviceInfo> devices = list();
-  if (devices.empty()) {
-    fail(Error::Kind::unsupported,
-         "no OpenCL device was found; install your GPU's OpenCL driver, or PoCL to use the "
-         "processor (Debian and Ubuntu: sudo apt install pocl-opencl-icd)");
-  }
-  std::size_t index = 0;
-  const char* end = choice.data() + choice.size();
-  // "1" is an index, but "4090" is part of a name.
-  const bool by_index =
-      !choice.empty() && choice.size() < 3 && std::from_chars(choice.data(), end, index).ptr == end;
-  const DeviceInfo* chosen = nullptr;
-  std::string known;
-  for (std::size_t i = 0; i < devices.size(); ++i) {
-    known += fmt::format("\n  {}: {} ({})", i, devices[i].name, devices[i].platform);
-    const bool wanted = by_index ? i == index : matches(devices[i], choice);
-    if (wanted && (chosen == nullptr || weaker(*chosen, devices[i]))) chosen = &devices[i];
-  }
-  require(chosen != nullptr, "no device matches \"{}\"; the devices are:{}", choice, known);
-
+  const DeviceInfo& chosen = devices[opencl::choose(devices, opencl::choice_or_default(choice))];
   cl_int status = CL_SUCCESS;
-  const opencl::Context context(
-      clCreateContext(nullptr, 1, &chosen->id, nullptr, nullptr, &status));
-  if (status != CL_SUCCESS) opencl::fail_with(status, "create a context", chosen->name);
-  return wrap(context.get(), chosen->id);
+  const opencl::Context context(clCreateContext(nullptr, 1, &chosen.id, nullptr, nullptr, &status));
+  if (status != CL_SUCCESS) opencl::fail_with(status, "create a context", chosen.name);
+  return wrap(context.get(), chosen.id);
 }
 
 Device Device::wrap(cl_command_queue queue) {

@@ -10,10 +10,8 @@
 namespace grism::opencl {
 namespace {
 
-cl_int compile(const Device& device, const Program& program, const std::string& options) {
-  // Some drivers print a count of warnings on the program's stderr.
-  const std::string quiet = options + " -w";
-  return clBuildProgram(program.get(), 1, &device.info().id, quiet.c_str(), nullptr, nullptr);
+cl_int finish(const Device& device, const Program& program, const std::string& options) {
+  return clBuildProgram(program.get(), 1, &device.info().id, options.c_str(), nullptr, nullptr);
 }
 
 Program load_binary(const Device& device, const std::string& binary, const std::string& options) {
@@ -21,7 +19,7 @@ Program load_binary(const Device& device, const std::string& binary, const std::
   const auto* bytes = reinterpret_cast<const unsigned char*>(binary.data());
   Program program(clCreateProgramWithBinary(device.context(), 1, &device.info().id, &size, &bytes,
                                             nullptr, nullptr));
-  if (program && compile(device, program, options) != CL_SUCCESS) program.reset();
+  if (program && finish(device, program, options) != CL_SUCCESS) program.reset();
   return program;
 }
 
@@ -53,29 +51,40 @@ std::string binary_of(const Device& device, const Program& program) {
 
 }  // namespace
 
-Program build(const Device& device, const std::string& source, const std::string& options) {
-  const DeviceInfo& info = device.info();
-  const std::string key = fmt::format("{}\n{}\n{}\n{}\n{}\n{}", info.platform, info.name,
-                                      info.version, info.driver, options, source);
-  const BinaryCache cache = BinaryCache::of_user();
-  if (const auto binary = cache.find(key)) {
-    if (Program program = load_binary(device, *binary, options)) return program;
-  }
-
+Program compile(const Device& device, const std::string& source, const std::string& options) {
   cl_int status = CL_SUCCESS;
   const char* text = source.c_str();
   Program program(clCreateProgramWithSource(device.context(), 1, &text, nullptr, &status));
   check(status, "create a program", device);
-  status = compile(device, program, options);
+  status = finish(device, program, options);
   if (status == CL_BUILD_PROGRAM_FAILURE) {
-    const std::string log = query_text("read the build log", clGetProgramBuildInfo, program.get(),
-                                       info.id, cl_program_build_info{CL_PROGRAM_BUILD_LOG});
     throw Error(Error::Kind::build,
-                fmt::format("cannot build a kernel on {}: {}; the build log follows\n{}", info.name,
-                            status_name(status), log),
+                fmt::format("cannot build a kernel on {}: {}; the build log follows\n{}",
+                            device.info().name, status_name(status), build_log(device, program)),
                 status);
   }
   check(status, "build a kernel", device);
+  return program;
+}
+
+std::string build_log(const Device& device, const Program& program) try {
+  return query_text("read the build log", clGetProgramBuildInfo, program.get(), device.info().id,
+                    cl_program_build_info{CL_PROGRAM_BUILD_LOG});
+} catch (const Error& error) {
+  return error.what();  // It must not hide the failure that the log was to explain.
+}
+
+Program build(const Device& device, const std::string& source, const std::string& options) {
+  const DeviceInfo& info = device.info();
+  const std::string key = fmt::format("{}\n{}\n{}\n{}\n{}\n{}", info.platform, info.name,
+                                      info.version, info.driver, options, source);
+  // Some drivers print a count of warnings on the program's stderr.
+  const std::string quiet = options + " -w";
+  const BinaryCache cache = BinaryCache::of_user();
+  if (const auto binary = cache.find(key)) {
+    if (Program program = load_binary(device, *binary, quiet)) return program;
+  }
+  Program program = compile(device, source, quiet);
   if (const std::string binary = binary_of(device, program); !binary.empty()) {
     cache.store(key, binary);
   }

@@ -1,5 +1,8 @@
 // cl_khr_gl_sharing. A shared texture is an ordinary image, handed to the test on release.
 
+#include <dlfcn.h>
+
+#include <cstdio>
 #include <map>
 
 #include "standin/layer.hpp"
@@ -119,6 +122,20 @@ void imitate_gl_sharing(cl_icd_dispatch& table) {
   table.clEnqueueAcquireGLObjects = hand_over<true>;
   table.clEnqueueReleaseGLObjects = hand_over<false>;
   table.clReleaseMemObject = release_memory;
+}
+
+void share_real_textures(const char* size) {
+  setup.gl_sharing = true;
+  std::sscanf(size, "%zux%zu", &setup.texture_width, &setup.texture_height);
+  setup.on_release = [](unsigned texture, const void* pixels) {
+    constexpr unsigned bgra = 0x80E1, unsigned_byte = 0x1401;
+    using Upload = void(unsigned, int, int, int, int, int, unsigned, unsigned, const void*);
+    using Find = Upload*(const char*);
+    const auto find =
+        reinterpret_cast<Find*>(dlsym(dlopen("libGL.so.1", RTLD_LAZY), "glXGetProcAddress"));
+    find("glTextureSubImage2D")(texture, 0, 0, 0, setup.texture_width, setup.texture_height, bgra,
+                                unsigned_byte, pixels);
+  };
 }
 
 void* gl_sharing_function(const std::string& name) {

@@ -2,8 +2,11 @@
 
 #include <CL/cl_layer.h>
 #include <dlfcn.h>
+#include <unistd.h>
 
 #include <algorithm>
+#include <atomic>
+#include <csignal>
 #include <cstring>
 #include <fstream>
 #include <sstream>
@@ -21,6 +24,7 @@ namespace {
 cl_icd_dispatch imitated, watched;
 std::vector<std::string> recorded, violated;
 std::ofstream log_file;
+std::atomic<int> held = 0;
 
 /// The loader reads the variable at the first OpenCL call, which comes later than this.
 const bool announced = [] {
@@ -28,6 +32,19 @@ const bool announced = [] {
   dladdr(&driver, &library);
   return setenv("OPENCL_LAYERS", library.dli_fname, 0) == 0;
 }();
+
+template <class Value>
+int events_in(Value value) {
+  if constexpr (std::is_same_v<Value, cl_event*>) return value != nullptr ? 1 : 0;
+  return 0;
+}
+
+/// By how much a call that succeeded changed the number of references that the program holds.
+template <class... Values>
+int references_from(std::string_view name, Values... values) {
+  if (name.starts_with("clCreate") || name.starts_with("clRetain")) return 1;
+  return name.starts_with("clRelease") ? -1 : (events_in(values) + ...);
+}
 
 template <auto entry, class Function>
 struct Watch;
@@ -38,11 +55,16 @@ struct Watch<entry, Result (*)(Values...)> {
 
   static Result call(Values... values) {
     const cl_int status = enter(name);
-    if (status == CL_SUCCESS) return (imitated.*entry)(values...);
+    if (status == CL_SUCCESS) {
+      const Result result = (imitated.*entry)(values...);
+      if (std::is_pointer_v<Result> == (result != Result{}))
+        held += references_from(name, values...);
+      return result;
+    }
     if constexpr (std::is_pointer_v<Result>) {
       return refuse(status, std::get<sizeof...(Values) - 1>(std::tie(values...)));
     } else {
-      return status;
+      return status == Fault::ignore ? CL_SUCCESS : status;
     }
   }
 };
@@ -68,6 +90,10 @@ void watch_all() {
   WATCH(clEnqueueMarkerWithWaitList), WATCH(clEnqueueBarrierWithWaitList), WATCH(clWaitForEvents);
   WATCH(clGetEventInfo), WATCH(clGetEventProfilingInfo), WATCH(clCreateFromGLTexture);
   WATCH(clEnqueueAcquireGLObjects), WATCH(clEnqueueReleaseGLObjects);
+  WATCH(clCreateImage), WATCH(clCreateUserEvent), WATCH(clRetainMemObject);
+  WATCH(clRetainContext), WATCH(clReleaseContext), WATCH(clRetainEvent), WATCH(clReleaseEvent);
+  WATCH(clRetainCommandQueue), WATCH(clReleaseCommandQueue);
+  WATCH(clReleaseProgram), WATCH(clReleaseKernel);
 #undef WATCH
 }
 
@@ -78,6 +104,9 @@ cl_int device_info(cl_device_id device, cl_device_info key, std::size_t room, vo
       (key == CL_DEVICE_GLOBAL_MEM_SIZE || key == CL_DEVICE_MAX_MEM_ALLOC_SIZE)) {
     const cl_ulong bytes = setup.memory;
     return answer(&bytes, sizeof bytes, room, out, size);
+  }
+  if (const char* version = std::getenv("STANDIN_VERSION"); version && key == CL_DEVICE_VERSION) {
+    return answer(version, std::strlen(version) + 1, room, out, size);
   }
   if (key != CL_DEVICE_EXTENSIONS) return driver.clGetDeviceInfo(device, key, room, out, size);
   std::string list(1 << 16, '\0');
@@ -94,14 +123,40 @@ void* extension_function(cl_platform_id platform, const char* name) {
   return driver.clGetExtensionFunctionAddressForPlatform(platform, name);
 }
 
+/// Plays a compiler that makes mistakes.
+cl_program rewritten_program(cl_context context, cl_uint count, const char** texts,
+                             const std::size_t* sizes, cl_int* status) {
+  const char* given = std::getenv("STANDIN_REWRITE");
+  if (given == nullptr || count != 1 || sizes != nullptr) {
+    return driver.clCreateProgramWithSource(context, count, texts, sizes, status);
+  }
+  std::string source = texts[0];
+  std::istringstream rules(given);
+  for (std::string rule; std::getline(rules, rule);) {
+    const std::size_t arrow = rule.find(" => ");
+    const std::string from = rule.substr(0, arrow), to = rule.substr(arrow + 4);
+    for (std::size_t at = 0; (at = source.find(from, at)) != std::string::npos; at += to.size()) {
+      source.replace(at, from.size(), to);
+    }
+  }
+  const char* text = source.c_str();
+  return driver.clCreateProgramWithSource(context, 1, &text, nullptr, status);
+}
+
 void read_environment() {
   if (const char* text = std::getenv("STANDIN_FAIL")) {
     std::istringstream words(text);
-    for (Fault fault; words >> fault.call >> fault.nth >> fault.status;) {
+    std::string effect;
+    for (Fault fault; words >> fault.call >> fault.nth >> effect;) {
+      fault.status = effect == "crash"    ? Fault::crash
+                     : effect == "hang"   ? Fault::hang
+                     : effect == "ignore" ? Fault::ignore
+                                          : std::stoi(effect);
       setup.faults.push_back(fault);
     }
   }
   if (const char* bytes = std::getenv("STANDIN_MEMORY")) setup.memory = std::stoull(bytes);
+  if (const char* size = std::getenv("STANDIN_TEXTURE")) share_real_textures(size);
   if (const char* path = std::getenv("STANDIN_LOG")) log_file.open(path);
 }
 
@@ -114,6 +169,9 @@ cl_int enter(const std::string& name) {
   for (Fault& fault : setup.faults) {
     if (fault.call == name && --fault.nth == 0) status = fault.status;
   }
+  // A compiler in the driver may catch the first.
+  while (status == Fault::crash) std::raise(SIGSEGV);
+  while (status == Fault::hang) pause();
   return status;
 }
 
@@ -154,6 +212,15 @@ std::vector<std::string> calls(const std::vector<std::string>& names) {
   return chosen;
 }
 
+std::vector<std::string> calls() {
+  const std::scoped_lock lock(mutex);
+  return recorded;
+}
+
+int references() {
+  return held;
+}
+
 std::vector<std::string> violations() {
   const std::scoped_lock lock(mutex);
   return violated;
@@ -176,6 +243,7 @@ extern "C" GRISM_API cl_int clInitLayer(cl_uint entries, const cl_icd_dispatch* 
   imitated = driver;
   imitated.clGetDeviceInfo = device_info;
   imitated.clGetExtensionFunctionAddressForPlatform = extension_function;
+  imitated.clCreateProgramWithSource = rewritten_program;
   imitate_direct_gma(imitated);
   imitate_gl_sharing(imitated);
   watched = imitated;

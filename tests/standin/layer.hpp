@@ -23,6 +23,9 @@ void violation(const std::string& what);
 void imitate_direct_gma(cl_icd_dispatch& table);
 void imitate_gl_sharing(cl_icd_dispatch& table);
 
+/// Offers sharing, and hands released textures of a size such as "37x11" to the real OpenGL.
+void share_real_textures(const char* size);
+
 /// Null for a name that is not the extension's.
 void* direct_gma_function(const std::string& name);
 void* gl_sharing_function(const std::string& name);

@@ -14,11 +14,18 @@
 /// Any other program gets it with OPENCL_LAYERS=build/lib/libgrism_standin.so, and these:
 ///
 ///     STANDIN_FAIL="clCreateBuffer 3 -4"   the third such call returns -4
+///     STANDIN_FAIL="clFinish 1 crash"      or crashes; also "hang" and "ignore"
+///     STANDIN_REWRITE="a => b"             kernels are built with b for a; one rule a line
+///     STANDIN_VERSION="OpenCL 1.1"         the device reports this version
+///     STANDIN_TEXTURE=37x11                OpenGL's textures, of this size, can be shared
 ///     STANDIN_MEMORY=1000000               the device reports this many bytes of memory
 ///     STANDIN_LOG=calls.txt                the name of every call, one a line
 namespace standin {
 
 struct Fault {
+  /// In place of a status. An ignored call does nothing, and reports success.
+  static constexpr cl_int crash = 1, hang = 2, ignore = 3;
+
   std::string call;
   cl_int status = CL_OUT_OF_RESOURCES;
   /// Which such call fails, counting from 1.
@@ -46,8 +53,13 @@ GRISM_API void reset(const Setup& setup = {});
 
 /// Those of the recorded calls that are among `names`, in the order in which they came.
 GRISM_API std::vector<std::string> calls(const std::vector<std::string>& names);
+/// All of them.
+GRISM_API std::vector<std::string> calls();
 /// Adds a call of the test's own to the record.
 GRISM_API void record(const std::string& name);
+
+/// How many references to contexts, queues, memory, programs, kernels and events the program holds.
+GRISM_API int references();
 
 /// What the program did that an extension's specification forbids.
 GRISM_API std::vector<std::string> violations();

@@ -1,0 +1,69 @@
+#include "opencl/choice.hpp"
+
+#include <algorithm>
+#include <charconv>
+#include <cstdlib>
+#include <tuple>
+
+#include "support/fail.hpp"
+#include "support/text.hpp"
+
+namespace grism::opencl {
+namespace {
+
+bool weaker(const DeviceInfo& a, const DeviceInfo& b) {
+  // An integrated GPU may count more, but far smaller, compute units than a card.
+  const auto rank = [](const DeviceInfo& info) {
+    const bool integrated = contains(info.vendor, "Intel") && !contains(info.name, "Arc");
+    return std::tuple(!too_old(info), -static_cast<int>(info.type), !integrated, info.compute_units,
+                      info.global_memory);
+  };
+  return rank(a) < rank(b);
+}
+
+bool matches(const DeviceInfo& info, std::string_view choice) {
+  constexpr const char* type_names[] = {"gpu", "accelerator", "cpu"};
+  const std::string part = lower_case(choice);
+  if (std::ranges::count(type_names, part) != 0) {
+    return part == type_names[static_cast<int>(info.type)];
+  }
+  const bool pocl = contains(info.version, "PoCL");
+  return contains(lower_case(info.name + '\n' + info.vendor + '\n' + info.platform), part) ||
+         (pocl && part == "pocl");
+}
+
+}  // namespace
+
+bool too_old(const DeviceInfo& info) {
+  return info.version.starts_with("OpenCL 1.0") || info.version.starts_with("OpenCL 1.1");
+}
+
+std::string_view choice_or_default(std::string_view choice) {
+  const char* named = std::getenv("GRISM_DEVICE");
+  return choice.empty() && named != nullptr ? named : choice;
+}
+
+std::size_t choose(const std::vector<DeviceInfo>& devices, std::string_view choice) {
+  if (devices.empty()) {
+    fail(Error::Kind::unsupported,
+         "no OpenCL device was found; install your GPU's OpenCL driver, or PoCL to use the "
+         "processor (Debian and Ubuntu: sudo apt install pocl-opencl-icd); "
+         "`grism doctor` says more");
+  }
+  std::size_t index = 0;
+  const char* end = choice.data() + choice.size();
+  // "1" is an index, but "4090" is part of a name.
+  const bool by_index =
+      !choice.empty() && choice.size() < 3 && std::from_chars(choice.data(), end, index).ptr == end;
+  const DeviceInfo* chosen = nullptr;
+  std::string known;
+  for (std::size_t i = 0; i < devices.size(); ++i) {
+    known += fmt::format("\n  {}: {} ({})", i, devices[i].name, devices[i].platform);
+    const bool wanted = by_index ? i == index : matches(devices[i], choice);
+    if (wanted && (chosen == nullptr || weaker(*chosen, devices[i]))) chosen = &devices[i];
+  }
+  require(chosen != nullptr, "no device matches \"{}\"; the devices are:{}", choice, known);
+  return chosen - devices.data();
+}
+
+}  // namespace grism::opencl

@@ -1,0 +1,16 @@
+#pragma once
+
+#include "grism/device.hpp"
+
+namespace grism::opencl {
+
+/// Its OpenCL is older than 1.2.
+bool too_old(const DeviceInfo& info);
+
+/// `choice`, unless it is empty and `GRISM_DEVICE` is set.
+std::string_view choice_or_default(std::string_view choice);
+
+/// The index of the strongest device that `choice` names; see `Device::select`.
+std::size_t choose(const std::vector<DeviceInfo>& devices, std::string_view choice);
+
+}  // namespace grism::opencl
