@@ -12,7 +12,7 @@ using Method = plan::Scheme::Method;
 /// Where the tile keeps each element that a copy moves. `~place` marks a conjugate.
 struct Places {
   std::vector<std::size_t> radices, strides;
-  std::size_t count, spare, first_extent;
+  std::size_t count, spare, first_extent, height;
   bool rader, loads, in_frequency;
 
   std::int32_t of_time(std::size_t time) const {
@@ -43,11 +43,14 @@ struct Places {
       return places;
     }
     std::vector<std::int32_t> places(count);
+    const std::size_t width = n / height, stored = count / height;
     for (std::size_t k = 0; k < count; ++k) {
-      places[k] = !in_frequency                   ? of_time(k)
-                  : loads                         ? of_frequency(k, first_extent)
-                  : k % radices[0] < first_extent ? of_frequency(k, radices[0])
-                                                  : ~of_frequency(n - k, radices[0]);
+      const std::size_t column = k % stored, row = k / stored;
+      places[k] = !in_frequency ? of_time(column * height + row)
+                  : loads       ? of_frequency(k, first_extent)
+                  : column % radices[0] < first_extent
+                      ? of_frequency(column + row * width, radices[0])
+                      : ~of_frequency(width - column + (height - row) % height * width, radices[0]);
     }
     return places;
   }
@@ -92,22 +95,27 @@ class CopySweep {
 
   /// Loading half a spectrum walks the tile, not memory, because some bins go to two places.
   Index index() const {
-    if (!half_ || !sweep_.loads) return {"t", 0, sweep_.tasks - 1};
-    return {fmt::format("t % {0} + t / {0} * {1}", first_extent(), w_.scheme().radices[0]), 0,
-            w_.job().length - 1};
+    const bool walks_tile = half_ && sweep_.loads;
+    const std::string text =
+        walks_tile ? fmt::format("t % {0} + t / {0} * {1}", first_extent(), w_.scheme().radices[0])
+                   : "t";
+    const std::size_t width = walks_tile ? w_.job().length : sweep_.tasks / w_.job().height;
+    if (!w_.pass.second_axis) return {text, 0, width - 1};
+    return {fmt::format("(int)((uint)({}) % {})", text, width), 0, width - 1,
+            fmt::format("(int)((uint)({}) / {})", text, width)};
   }
 
   std::string place() {
     const plan::Scheme& scheme = w_.scheme();
     const bool rader = scheme.method == Method::rader;
     if (scheme.radices.size() == 1 && !rader) return "t";
-    const Places places = {
-        scheme.radices, w_.tile.strides, sweep_.tasks, w_.tile.spare,
-        first_extent(), rader,           sweep_.loads, sweep_.frequency_side && w_.direct()};
+    const Places places = {scheme.radices, w_.tile.strides, sweep_.tasks,
+                           w_.tile.spare,  first_extent(),  w_.job().height,
+                           rader,          sweep_.loads,    sweep_.frequency_side && w_.direct()};
     const std::string name = fmt::format(
-        "places_{}_{}_{}_{}{}{}{}", fmt::join(scheme.radices, "x"), fmt::join(places.strides, "x"),
-        places.count, places.first_extent, rader ? "_rader" : "",
-        places.in_frequency ? "_bins" : "", sweep_.loads ? "_in" : "_out");
+        "places_{}_{}_{}_{}_{}{}{}{}", fmt::join(scheme.radices, "x"),
+        fmt::join(places.strides, "x"), places.count, places.first_extent, places.height,
+        rader ? "_rader" : "", places.in_frequency ? "_bins" : "", sweep_.loads ? "_in" : "_out");
     return w_.use({.source = plan::Parameter::Source::table,
                    .type = "int",
                    .name = name,
@@ -133,7 +141,7 @@ class CopySweep {
   /// A CPU goes through memory a few cache lines at a time for each lane.
   std::size_t open_lanes() {
     const std::size_t lanes = w_.scheme().lines, tasks = sweep_.tasks;
-    const std::size_t block = sweep_.across ? 1 : std::min<std::size_t>(tasks, 16);
+    const std::size_t block = sweep_.across ? 1 : std::min<std::size_t>(tasks, 64);
     w_.line("for (int start = 0; start < {}; start += {}) {{", tasks, block);
     w_.line("for (int w = 0; w < {}; ++w) {{", lanes);
     const std::size_t braces = 3 + open_line(w_, sweep_.stores);

@@ -107,9 +107,18 @@ void write_sweeps(Writer& w) {
     write_sweep(w, last, Part::begin);
     w.line("for (; step < {}steps; ++step) {{", plan::stage_prefix);
   }
+  const std::size_t parker = w.job().flow == plan::Flow::inverse ? last : 0;
+  if (w.scheme().parked > 0) {
+    w.line("point_t parked[{}][{}];", turns_of(w, w.tile.sweeps[parker]), w.scheme().parked);
+  }
   for (std::size_t index = 0; index <= last; ++index) {
+    const plan::Sweep& sweep = w.tile.sweeps[index];
     write_sweep(w, index, Part::work);
-    if (index < last || accumulator) barrier(index == 0);
+    if (index < last || accumulator) barrier(sweep.loads);
+    if (sweep.half && index < last && w.tile.sweeps[index + 1].half == 1 - *sweep.half) {
+      write_sweep(w, parker, Part::park);
+      barrier(false);
+    }
   }
   if (accumulator) {
     w.close();
@@ -152,7 +161,6 @@ KernelSource generate(const plan::Schedule& schedule, const plan::Pass& pass,
   std::string signature, prologue, parameters, arguments;
   for (const Parameter& parameter : w.parameters) {
     const bool may_alias = schedule.in_place && parameter.source < Source::scratch;
-
     parameters += declaration(parameter, true) + ", ";
     arguments += parameter.name + ", ";
     if (parameter.source == Source::table) {
@@ -173,6 +181,10 @@ KernelSource generate(const plan::Schedule& schedule, const plan::Pass& pass,
                             pass.scheme.vectors ? 2 * w.tile.points / lanes : w.tile.points);
   }
 
+  // Every other pass runs backwards, and so starts on what the last one left in the cache.
+  const char* group = (&pass - schedule.passes.data()) % 2 == 0
+                          ? "get_group_id(0)"
+                          : "get_num_groups(0) - 1 - get_group_id(0)";
   std::string text = types(schedule, pass.scheme).append(point_arithmetic);
   text += indented(fmt::format(
       "\n#define GRISM_PARAMETERS {}index_t first, int step\n#define GRISM_ARGUMENTS {}first, "
@@ -180,10 +192,10 @@ KernelSource generate(const plan::Schedule& schedule, const plan::Pass& pass,
       "\n{}\nkernel __attribute__((reqd_work_group_size({}, 1, 1))) void {}(\n"
       "{}long slice_first, long slice_count) {{\n{}"
       "const index_t first = slice_first;\nconst uindex_t count = slice_count;\n"
-      "const uindex_t group = get_group_id(0);\nconst uint item = (uint)get_local_id(0) % {};\nint "
-      "step = 0;\n{}}}\n",
+      "const uindex_t group = {};\nconst uint item = (uint)get_local_id(0) % {};\n"
+      "int step = 0;\n{}}}\n",
       parameters, arguments, functions, pass.scheme.items, KernelSource::entry, tables + signature,
-      prologue, pass.scheme.items, w.body));
+      prologue, group, pass.scheme.items, w.body));
 
   // Stages come last, so that their macros and names cannot disturb the kernel.
   for (const plan::View* view : {&pass.in, &pass.out}) {

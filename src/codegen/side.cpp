@@ -67,13 +67,19 @@ void Side::declare_coordinates() const {
   }
 }
 
-std::string Side::coordinates(const std::string& k) const {
+std::string Side::coordinates(const std::string& at, const Index& k) const {
   const plan::Dimension& line = w_.pass.line;
   std::string text = "GRISM_ARGUMENTS";
   for (std::size_t axis = 0; axis < w_.rank(); ++axis) {
     text += fmt::format(", {}{}", prefix_, axis);
+    if (axis == w_.pass.second_axis) {
+      text += mirrors() && 2 * k.high > w_.job().length
+                  ? fmt::format(" + (2 * ({0}) > {1} && {2} > 0 ? {3} - ({2}) : {2})", k.text,
+                                w_.job().length, k.row, w_.job().height)
+                  : fmt::format(" + ({})", k.row);
+    }
     if (axis != line.axis) continue;
-    text += fmt::format(" + (index_t)({}) * {}", k,
+    text += fmt::format(" + (index_t)({}) * {}", at,
                         frequency_steps_ ? line.frequency_step : line.time_step);
   }
   return text;
@@ -89,7 +95,7 @@ std::string Side::fetch(const Index& k) const {
   const std::string at = !mirrors() || 2 * k.high <= n ? k.text
                          : 2 * k.low > n               ? fmt::format("{} - ({})", n, k.text)
                                          : fmt::format("min({1}, {0} - ({1}))", n, k.text);
-  const std::string load = fmt::format("grism_{}({})", prefix_, coordinates(at));
+  const std::string load = fmt::format("grism_{}({})", prefix_, coordinates(at, k));
   return k.high < limit() ? load
                           : fmt::format("{} < {} ? {} : (real2_t)(0)", k.text, limit(), load);
 }
@@ -110,7 +116,7 @@ void Side::adjust(const std::string& value, const Index& k) const {
     if (!mirrors()) w_.line("{} *= 2;", value);
     if (mirrors() && 2 * k.high > n) w_.line("if (2 * ({}) > {}) {}.y *= -1;", k.text, n, value);
     for (const std::size_t end : {std::size_t{0}, n % 2 == 0 ? n / 2 : n}) {
-      if (end < k.low || end > k.high || end >= limit()) continue;
+      if (end < k.low || end > k.high || end >= limit() || w_.pass.second_axis) continue;
       w_.line("if ({0} == {1}) {2} = (real2_t)({2}.x{3}, 0);", k.text, end, value,
               mirrors() ? "" : " / 2");
     }
@@ -132,7 +138,7 @@ void Side::visit(std::string_view function, const Index& k, std::string_view res
     at = always ? fmt::format("{} - ({})", n, k.text)
                 : fmt::format("min({1}, {0} - ({1}))", n, k.text);
   }
-  w_.line("{}{}({}{});", condition, function, coordinates(at), rest);
+  w_.line("{}{}({}{});", condition, function, coordinates(at, k), rest);
 }
 
 void Side::put(const std::string& value, const Index& k) const {

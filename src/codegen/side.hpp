@@ -8,6 +8,8 @@ namespace grism::codegen {
 struct Index {
   std::string text;
   std::size_t low = 0, high = 0;
+  /// In a plane, the index along its height.
+  std::string row = {};
 };
 
 /// Declares the loop indices of the group's line `w`. Returns the condition that it exists, or
@@ -46,7 +48,8 @@ class Side {
         half_(half),
         loads_(loads) {}
 
-  std::string coordinates(const std::string& k) const;
+  /// `at` is `k`, or its mirror image.
+  std::string coordinates(const std::string& at, const Index& k) const;
   /// Butterflies see all of a real transform's spectrum, but memory holds its first half.
   bool mirrors() const { return half_ && w_.direct(); }
   void chirp(const std::string& value, const Index& k) const;

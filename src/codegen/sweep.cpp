@@ -21,6 +21,7 @@ class ButterflySweep {
         sweep_(writer.tile.sweeps[index]),
         radices_(writer.scheme().radices),
         digits_(radices_.size()),
+        split_(plan::first_axis_digits(writer.job(), writer.scheme())),
         radix_(sweep_.radix),
         kept_(plan::digit_extent(writer.job(), writer.scheme(), sweep_.digit)),
         in_(Side::in(writer)),
@@ -30,6 +31,7 @@ class ButterflySweep {
     const std::size_t turns = turns_of(w_, sweep_);
     const bool accumulates = sweep_.stores && w_.pass.out.accumulator;
     const bool small = !w_.scheme().vectors && turns * radix_ <= most_points_in_flight;
+    if (part == Part::park) return park();
     if (part != Part::work) {
       const std::size_t braces = open(true);
       for (std::size_t j = 0; j < outputs(); ++j) {
@@ -43,7 +45,7 @@ class ButterflySweep {
     const bool prefetch = sweep_.loads && small && turns > 1;
     w_.line("{{");
     if (prefetch) w_.line("point_t held[{}][{}];", turns, radix_);
-    std::size_t braces = open(small || accumulates);
+    std::size_t braces = open(small || accumulates || is_parked(radix_ - 1));
     if (prefetch) {
       for (std::size_t j = 0; j < inputs(); ++j) {
         w_.line("held[b][{}] = {};", j, in_.fetch(memory_index(j)));
@@ -68,7 +70,18 @@ class ButterflySweep {
   bool reads_view() const { return sweep_.forward && sweep_.inverse && w_.pass.spectrum; }
   bool real() const { return sweep_.digit == 0 && w_.job().real && w_.direct(); }
   /// The distance between a butterfly's points in memory.
-  std::size_t stride() const { return w_.scheme().length() / radix_; }
+  std::size_t stride() const { return points_from(axis_start(sweep_.digit)) / radix_; }
+  std::size_t axis_start(std::size_t digit) const { return digit < split_ ? 0 : split_; }
+  /// The product of the radices from `digit` to the end of its axis.
+  std::size_t points_from(std::size_t digit) const {
+    std::size_t points = 1;
+    for (const std::size_t end = digit < split_ ? split_ : digits_; digit < end;)
+      points *= radices_[digit++];
+    return points;
+  }
+  bool is_parked(std::size_t j) const {
+    return sweep_.digit == 0 && j + w_.scheme().parked >= radix_;
+  }
 
   std::size_t inputs() const {
     if (!sweep_.forward) return kept_;
@@ -86,36 +99,58 @@ class ButterflySweep {
   }
   Index memory_index(std::size_t j) const {
     Index index = frequency_index(j);
+    if (sweep_.digit >= split_) return {"other", 0, w_.job().length - 1, index.text};
     if (sweep_.digit == 0) index.text = fmt::format("q + {}", j * stride());
+    index.row = "other";
     return index;
   }
+
+  /// `q` is the time within this digit's sub-transform; `bin` is the frequency so far. `other` is
+  /// the time or the frequency along a plane's other axis.
+  void declare_position() {
+    std::string at = w_.scheme().vectors ? "0" : fmt::format("w * {}", w_.tile.strides[digits_]);
+    std::string q = "0", bin = "0", other = "0";
+    for (std::size_t digit = 0; digit < digits_; ++digit) {
+      if (digit == sweep_.digit) continue;
+      at += fmt::format(" + d{} * {}", digit, w_.tile.strides[digit]);
+      const bool done = digit < sweep_.digit;
+      std::string& sum = axis_start(digit) != axis_start(sweep_.digit) ? other : done ? bin : q;
+      sum += fmt::format(" + d{} * {}", digit,
+                         done ? points_from(axis_start(digit)) / points_from(digit)
+                              : points_from(digit) / radices_[digit]);
+    }
+    if (sweep_.half == 1U) {
+      at += fmt::format(" - (d0 < {} ? 0 : {})", plan::tile_rows(w_.job(), w_.scheme()),
+                        radices_[0] / 2 * w_.tile.strides[0]);
+    }
+    w_.line("const int at = {}, q = {}, bin = {};", at, q, bin);
+    if (split_ < digits_) w_.line("const int other = {};", other);
+  }
+
+  /// Parked values borrow places of the lower half while the upper half is swept.
+  void park() {
+    const std::size_t braces = open(true);
+    for (std::size_t j = radix_ - w_.scheme().parked; j < radix_; ++j) {
+      const std::string slot = fmt::format("tile[at + {}]", (j - radix_ / 2) * w_.tile.strides[0]);
+      w_.line("{} = {};", sweep_.forward ? slot : parked(j), sweep_.forward ? parked(j) : slot);
+    }
+    w_.close(braces);
+  }
+  std::string parked(std::size_t j) const { return fmt::format("parked[b][{}]", radix_ - 1 - j); }
 
   std::size_t open(bool unroll) {
     std::size_t braces = open_tasks(w_, sweep_, unroll);
     const std::vector<plan::TaskIndex> indices = plan::task_indices(w_.job(), w_.scheme(), sweep_);
     std::size_t below = 1;
     for (const plan::TaskIndex& index : indices) {
-      w_.line("const int {} = u / {}{};",
+      w_.line("const int {} = u / {}{}{};",
               index.digit == digits_ ? "w" : fmt::format("d{}", index.digit), below,
-              &index == &indices.back() ? "" : fmt::format(" % {}", index.extent));
+              &index == &indices.back() ? "" : fmt::format(" % {}", index.extent),
+              index.digit == 0 && sweep_.half == 1U ? fmt::format(" + {}", index.extent) : "");
       below *= index.extent;
     }
 
-    // `q` is the time within this digit's sub-transform; `bin` is the frequency so far.
-    std::string at = w_.scheme().vectors ? "0" : fmt::format("w * {}", w_.tile.strides[digits_]);
-    std::string q = "0", bin = "0";
-    std::size_t before = 1;
-    for (std::size_t digit = 0; digit < digits_; before *= radices_[digit++]) {
-      if (digit == sweep_.digit) continue;
-      at += fmt::format(" + d{} * {}", digit, w_.tile.strides[digit]);
-      if (digit < sweep_.digit) {
-        bin += fmt::format(" + d{} * {}", digit, before);
-      } else {
-        q += fmt::format(" + d{} * {}", digit, w_.scheme().length() / before / radices_[digit]);
-      }
-    }
-    w_.line("const int at = {}, q = {}, bin = {};", at, q, bin);
-
+    declare_position();
     if (w_.scheme().vectors) return braces;
     if (sweep_.loads || sweep_.stores || reads_view()) braces += open_line(w_, sweep_.stores);
     if (sweep_.loads) in_.declare_coordinates();
@@ -131,9 +166,10 @@ class ButterflySweep {
   void read(bool fetched) {
     for (std::size_t j = 0; j < inputs() && !fetched; ++j) {
       w_.line("v[{}] = {};", j,
-              sweep_.loads ? in_.fetch(memory_index(j))
-                           : fmt::format("grism_get{}(tile, at + {})", tile_form(index_ - 1),
-                                         j * w_.tile.strides[sweep_.digit]));
+              sweep_.loads   ? in_.fetch(memory_index(j))
+              : is_parked(j) ? parked(j)
+                             : fmt::format("grism_get{}(tile, at + {})", tile_form(index_ - 1),
+                                           j * w_.tile.strides[sweep_.digit]));
     }
     if (!sweep_.loads) return;
     for (std::size_t j = 0; j < inputs(); ++j) in_.adjust(fmt::format("v[{}]", j), memory_index(j));
@@ -141,9 +177,7 @@ class ButterflySweep {
   }
 
   void twiddle(bool conjugate) {
-    std::size_t n = 1;
-    for (std::size_t digit = sweep_.digit; digit < digits_; ++digit) n *= radices_[digit];
-    const std::size_t part = n / radix_, count = kept_;
+    const std::size_t n = points_from(sweep_.digit), part = n / radix_, count = kept_;
     if (part == 1) return;
     const std::size_t split = w_.scheme().vectors ? count : power_split(count);
     const auto row = [split](std::size_t j) { return j < split ? j - 1 : split - 2 + j / split; };
@@ -224,6 +258,8 @@ class ButterflySweep {
       if (sweep_.stores) {
         if (w_.pass.out.accumulator) out_.state = fmt::format(", state[b][{}]", j);
         out_.put(fmt::format("v[{}]", j), memory_index(j));
+      } else if (is_parked(j)) {
+        w_.line("{} = v[{}];", parked(j), j);
       } else {
         w_.line("grism_set{}(tile, at + {}, v[{}]);", tile_form(index_ + 1),
                 j * w_.tile.strides[sweep_.digit], j);
@@ -236,7 +272,7 @@ class ButterflySweep {
   const plan::Sweep& sweep_;
   const std::vector<std::size_t>& radices_;
   /// `kept_` of the radix's frequencies are needed.
-  const std::size_t digits_, radix_, kept_;
+  const std::size_t digits_, split_, radix_, kept_;
   Side in_, out_;
 };
 

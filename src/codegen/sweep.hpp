@@ -4,8 +4,9 @@
 
 namespace grism::codegen {
 
-/// A sweep is written in parts, so that an accumulator can visit the elements that it stores.
-enum class Part { work, begin, end };
+/// A sweep is written in parts, so that an accumulator can visit the elements that it stores,
+/// and parked values can move between the tile and the work-items that own them.
+enum class Part { work, begin, end, park };
 
 void write_butterflies(Writer& writer, std::size_t sweep, Part part);
 void write_copy(Writer& writer, std::size_t sweep, Part part);

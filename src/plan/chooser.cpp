@@ -137,7 +137,7 @@ Chooser::Options<Route> Chooser::routes(const Job& job) {
   Options<Route> found;
   const double single = pass_cost(job);
   if (single < impossible) found.push_back({{{job.length}}, single});
-  if (single < 1.6 * least_cost(job, limits_)) return found;
+  if (single < 1.6 * least_cost(job, limits_) || job.height > 1) return found;
   add_splits(job, found);
 
   const bool awkward = largest_prime_factor(job.length) > 13;

@@ -35,8 +35,8 @@ double butterfly_operations(std::size_t radix) {
 /// Arithmetic for each point of a sweep.
 double operations(const Job& job, const Scheme& scheme, const Sweep& sweep, double twiddle) {
   const bool halved = digit_extent(job, scheme, sweep.digit) < sweep.radix;
-  const bool last = sweep.digit + 1 == scheme.radices.size();
-  double count = (butterfly_operations(sweep.radix) + (last ? 0 : twiddle)) *
+  const bool twiddles = has_twiddles(job, scheme, sweep.digit);
+  double count = (butterfly_operations(sweep.radix) + (twiddles ? twiddle : 0)) *
                  (real(sweep.forward) + real(sweep.inverse)) * (halved ? 0.52 : 1);
   if (sweep.forward && sweep.inverse) count += 4;
   if (sweep.loads || sweep.stores) {
@@ -47,7 +47,7 @@ double operations(const Job& job, const Scheme& scheme, const Sweep& sweep, doub
 }
 
 double line_bytes(const Job& job, bool frequency_side) {
-  return real(side_length(job, frequency_side) * job.point_bytes()) /
+  return real(side_length(job, frequency_side) * job.height * job.point_bytes()) /
          (job.real && !frequency_side ? 2 : 1);
 }
 
@@ -57,16 +57,16 @@ constexpr double cpu_launch = 60000, cpu_bytes_a_cycle = 8;
 /// In cycles or as shares. Fitted to the times of some thousands of kernels on an NVIDIA H100.
 constexpr struct {
   // Device memory: its rate for one compute unit, and the bytes that each piece wastes.
-  double bytes_a_cycle = 14.4, across = 10.7, ragged = 72.9, straddle = 3.26, short_run = 0.763,
-         fold = 0.321;
+  double bytes_a_cycle = 13.8, across = 10.1, ragged = 104, straddle = 13.8, short_run = 1.49,
+         fold = 0.207;
   // For each warp.
-  double operation = 0.25, task = 8.53, tile = 0.104, table = 0.201, cache_line = 1.26,
-         spill = 7.81, spare = 1.12;
+  double operation = 0.254, task = 5.22, tile = 0.104, table = 0.225, cache_line = 0.782,
+         spill = 7.94, spare = 0.771;
   // For one work-item on its own.
-  double load_wait = 1150, copy_wait = 184, table_wait = 150, own_operation = 1.07, alone = 0.792;
+  double load_wait = 1530, copy_wait = 83.1, table_wait = 254, own_operation = 1.1, alone = 0.769;
   // For the whole unit.
-  double starved = 0.181, starved_at = 203, starved_over = 19.6, few_warps = 1.24,
-         few_groups = 0.0152, sweep = 0.00163;
+  double starved = 0.207, starved_at = 207, starved_over = 14.8, few_warps = 0.512,
+         few_groups = 0.0171, sweep = 0.00435;
 } weights;
 
 /// What one work-group asks of its compute unit.
@@ -87,19 +87,21 @@ void add_traffic(const Job& job, const Scheme& scheme, const Sweep& sweep, bool 
   const bool folded = job.real && frequency && !sweep.copies() && !across &&
                       scheme.method == Scheme::Method::direct;
   const std::size_t element = job.point_bytes() / (job.real && !frequency ? 2 : 1);
-  const std::size_t line = side_length(job, frequency) * element;
+  const std::size_t line = side_length(job, frequency) * job.height * element;
   // The bytes that neighbouring work-items touch in one piece.
   const std::size_t run = across           ? scheme.lines * element
                           : folded         ? digit_extent(job, scheme, 0) * element
                           : sweep.copies() ? line * scheme.lines
-                                           : sweep.tasks * element;
+                          : sweep.half     ? scheme.radices[0] / 2 * element
+                                           : sweep.tasks / (frequency ? 1 : job.height) * element;
   const std::size_t unit = std::min<std::size_t>(run, 128);
   const bool ragged = across && writes && job.ragged;
   const bool straddles = across ? ragged || run % 32 != 0
                          : sweep.copies()
                              ? run % 128 != 0
                              : folded || run % unit != 0 || line % unit != 0 || unit % 32 != 0;
-  const double bytes = real(line * scheme.lines), piece = real(std::min(run, 32 * element));
+  const double bytes = real(line * scheme.lines) / (sweep.half ? 2 : 1),
+               piece = real(std::min(run, 32 * element));
   double waste = weights.short_run * std::max(0.0, 32 / real(run) - 1);
   if (across) waste += (weights.across + (ragged ? weights.ragged : 0)) / real(run);
   if (!across && straddles && writes) waste += weights.straddle / piece;
@@ -119,7 +121,7 @@ Demand demand_of(const Job& job, const Scheme& scheme, const std::vector<Sweep>&
     const double warps = real(ceil_div(tasks, 32));
     const double each = radix * operations(job, scheme, sweep, 6.5) * words / 2;
     const bool halved = digit_extent(job, scheme, sweep.digit) < sweep.radix;
-    const bool twiddles = !sweep.copies() && sweep.digit + 1 < scheme.radices.size();
+    const bool twiddles = !sweep.copies() && has_twiddles(job, scheme, sweep.digit);
     const bool twists =
         job.twisted && !sweep.copies() && (sweep.loads || sweep.stores) && !sweep.frequency_side;
     const bool unrolled = turns * radix <= 32;
@@ -155,6 +157,8 @@ Demand demand_of(const Job& job, const Scheme& scheme, const std::vector<Sweep>&
   demand.registers +=
       16.7 + 2.42 * (words - 2) + words * (1.32 * real(job.twisted) + 7.94 * real(!direct)) +
       real(job.state * last.radix * ceil_div(last.tasks * scheme.lines, scheme.items));
+  demand.registers +=
+      words * real(scheme.parked * ceil_div(job.length / scheme.radices[0], scheme.items));
   demand.cache += weights.cache_line * demand.line_bytes / 128;
   return demand;
 }
@@ -169,7 +173,7 @@ double gpu_cost(const Job& job, const Scheme& scheme, const Limits& limits) {
 
   const double tile = 1024 + (sweeps.size() > 1 ? 1.04 : 0) *
                                  real(tile_points(job, scheme) * scheme.lines * job.point_bytes());
-  const double groups = std::ceil(real(job.points) / real(job.length * scheme.lines));
+  const double groups = std::ceil(real(job.points) / real(job.length * job.height * scheme.lines));
   const double rounds = std::ceil(groups / real(limits.compute_units));
   const double most = std::min({32.0, rounds, 2048 / items, real(limits.unit_local_bytes) / tile});
   const double extra = demand.line_bytes / demand.bytes - 1;
@@ -226,7 +230,7 @@ double cost(const Job& job, const Scheme& scheme, const Limits& limits) {
 }
 
 double least_cost(const Job& job, const Limits& limits) {
-  const double bytes = real(job.points) / real(job.length) *
+  const double bytes = real(job.points) / real(job.length * job.height) *
                        (line_bytes(job, false) + line_bytes(job, job.flow != Flow::through)) /
                        real(limits.compute_units);
   return limits.lanes > 1 ? cpu_launch + bytes / cpu_bytes_a_cycle

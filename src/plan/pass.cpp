@@ -24,11 +24,16 @@ std::string describe_view(const View& view) {
   return names.empty() ? memory : fmt::format("{} ({})", memory, fmt::join(names, ", "));
 }
 
+std::string size_of(const Job& job) {
+  return fmt::format("{}{}{}", job.real ? "real " : "", job.length,
+                     job.height > 1 ? fmt::format(" by {}", job.height) : "");
+}
+
 }  // namespace
 
 std::string Job::label() const {
-  return fmt::format("{} {} {}{} {}-{}{}{}", name_of(flow),
-                     precision == Precision::f32 ? "f32" : "f64", real ? "real " : "", length,
+  return fmt::format("{} {} {} {}-{}{}{}", name_of(flow),
+                     precision == Precision::f32 ? "f32" : "f64", size_of(*this),
                      time_across ? "across" : "along", frequency_across ? "across" : "along",
                      twisted ? " twisted" : "", state > 0 ? " accumulated" : "");
 }
@@ -39,10 +44,11 @@ std::size_t Scheme::length() const {
 
 std::string Scheme::label() const {
   return fmt::format(
-      "{}{}, {} lines {}{}{}", std::array{"", "Rader ", "Bluestein "}[static_cast<int>(method)],
+      "{}{}, {} lines {}{}{}{}", std::array{"", "Rader ", "Bluestein "}[static_cast<int>(method)],
       fmt::join(radices, "x"), lines, vectors ? "in vectors" : fmt::format("on {} items", items),
       time_staged && !vectors ? ", time staged" : "",
-      frequency_staged && !vectors ? ", frequency staged" : "");
+      frequency_staged && !vectors ? ", frequency staged" : "",
+      parked > 0 ? ", partly in registers" : "");
 }
 
 bool Pass::groups_follow_first_loop() const {
@@ -63,9 +69,10 @@ std::size_t Pass::groups(std::size_t members) const {
 }
 
 std::string Pass::describe() const {
-  return fmt::format("axis {}: {} {}{} as {}; {} -> {}", line.axis, name_of(job.flow),
-                     job.real ? "real " : "", job.length, scheme.label(), describe_view(in),
-                     describe_view(out));
+  const std::string axes = second_axis ? fmt::format("axes {} and {}", line.axis, *second_axis)
+                                       : fmt::format("axis {}", line.axis);
+  return fmt::format("{}: {} {} as {}; {} -> {}", axes, name_of(job.flow), size_of(job),
+                     scheme.label(), describe_view(in), describe_view(out));
 }
 
 std::size_t Schedule::region_offset(std::size_t region) const {

@@ -27,6 +27,8 @@ struct Job {
   std::size_t points = 1;
   /// It writes across, to rows that start anywhere, so groups share sectors of memory.
   bool ragged = false;
+  /// The length of a second axis that the same kernel transforms. A line is then a whole plane.
+  std::size_t height = 1;
 
   std::size_t point_bytes() const { return precision == Precision::f32 ? 8 : 16; }
   std::string label() const;
@@ -38,7 +40,8 @@ struct Scheme {
   enum class Method { direct, rader, bluestein };
 
   Method method = Method::direct;
-  /// Their product is the length, or that of Rader's or Bluestein's convolution.
+  /// Their product is the length, or that of Rader's or Bluestein's convolution. For a plane,
+  /// those of its height follow.
   std::vector<std::size_t> radices;
   /// For each work-group.
   std::size_t lines = 1, items = 1;
@@ -46,6 +49,9 @@ struct Scheme {
   bool vectors = false;
   /// This side is copied between memory and the tile, not read or written by butterflies.
   bool time_staged = false, frequency_staged = false;
+  /// For a line a little longer than the tile: this many values of digit 0 wait in registers,
+  /// and the other digits are swept for half of its values at a time.
+  std::size_t parked = 0;
 
   std::size_t length() const;
   std::string label() const;
@@ -76,6 +82,8 @@ struct Pass {
   /// For `through`; it has the time side's coordinates.
   std::optional<View> spectrum = {};
   std::optional<Twist> twist = {};
+  /// Of a plane's height.
+  std::optional<std::size_t> second_axis = {};
 
   /// Whether a group's lines share every index but that of the first loop.
   bool groups_follow_first_loop() const;

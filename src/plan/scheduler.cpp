@@ -87,7 +87,8 @@ Job Scheduler::job_of(const Step& step) const {
           .frequency_across = across(step.flow == Flow::forward ? step.out : step.in),
           .state = step.out.accumulator ? step.out.accumulator->size : 0,
           .points = product(step.shape),
-          .ragged = across(step.out) && starts_anywhere(distance(step.out, step.axis))};
+          .ragged = across(step.out) && starts_anywhere(distance(step.out, step.axis)),
+          .height = step.second_axis ? step.shape[*step.second_axis] : 1};
 }
 
 View Scheduler::scratch(const Shape& shape, bool real, const View& like,
@@ -120,7 +121,9 @@ View Scheduler::scratch(const Shape& shape, bool real, const View& like,
 
 void Scheduler::add_pass(Pass pass) {
   std::vector<Dimension>& loops = pass.loops;
-  std::erase_if(loops, [&](const Dimension& d) { return d.length == 1 || d.axis == batch_axis_; });
+  std::erase_if(loops, [&](const Dimension& d) {
+    return d.length == 1 || d.axis == batch_axis_ || d.axis == pass.second_axis;
+  });
   Job& job = pass.job;
   const View& time = job.flow == Flow::inverse ? pass.out : pass.in;
   const View& frequency = job.flow == Flow::forward ? pass.out : pass.in;
@@ -150,7 +153,7 @@ void Scheduler::add_pass(Pass pass) {
   job.precision = schedule_.precision;
   job.twisted = pass.twist.has_value();
   job.state = pass.out.accumulator ? pass.out.accumulator->size : 0;
-  job.points = pass.lines(schedule_.members) * job.length;
+  job.points = pass.lines(schedule_.members) * job.length * job.height;
   pass.scheme = chooser_.scheme(job);
   schedule_.cost += cost(job, pass.scheme, chooser_.limits());
   most_lines_ = std::max(most_lines_, pass.lines(1));
@@ -214,12 +217,13 @@ void Scheduler::add_cascade(const Step& step, const Route& route, bool scrambled
     const std::size_t length = route.factors[i];
     columns /= length;
     const bool sorts = i == last && !scrambled && !through, real = step.real && i == 0;
-    Pass pass = {.job = {.length = length, .real = real},
+    Pass pass = {.job = {.length = length, .real = real, .height = job_of(step).height},
                  .line = {length, axis, columns, sorts ? done : columns},
                  .loops = other_axes(step.shape, axis),
                  .in = i == 0 ? time : between,
                  .out = i == last ? frequency : between,
-                 .twist = twist};
+                 .twist = twist,
+                 .second_axis = step.second_axis};
     pass.job.ragged = step.real && sorts && i > 0 && !inverse;
     pass.loops.push_back({columns, axis});
     for (Dimension row : rows) {

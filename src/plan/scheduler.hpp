@@ -14,6 +14,8 @@ struct Step {
   View in, out;
   /// For `through`, in the order that the route leaves it in.
   std::optional<View> spectrum = {};
+  /// Transformed too, in the same kernel. The chooser must have a finite cost for that.
+  std::optional<std::size_t> second_axis = {};
 };
 
 /// Turns steps into passes, and finds the scratch memory that they need.

@@ -64,26 +64,26 @@ void add_once(std::vector<T>& list, const T& value) {
 class Candidates {
  public:
   Candidates(const Job& job, const Limits& limits)
-      : job_(job), limits_(limits), all_lines_(ceil_div(job.points, job.length)) {}
+      : job_(job), limits_(limits), all_lines_(ceil_div(job.points, job.length * job.height)) {}
 
   void add(Method method, std::size_t length, std::size_t variety) {
-    if (largest_prime_factor(length) > largest_direct_prime(job_.precision)) return;
-    const bool cpu = limits_.lanes > 1;
-    const std::size_t largest_radix = cpu ? 16 : job_.precision == Precision::f32 ? 36 : 20;
-    for (const Radices& falling : factorisations(length, largest_radix, cpu ? 2 : variety)) {
-      std::vector<Radices> orders = {falling};
-      add_once(orders, {falling.rbegin(), falling.rend()});
-      if (falling.size() > 2 && !cpu) {
-        Radices hollow = falling;
-        std::rotate(hollow.begin() + 1, hollow.begin() + 2, hollow.end());
-        add_once(orders, hollow);
+    for (const Radices& radices : orders(length, variety)) {
+      if (limits_.lanes > 1) {
+        add_vectors({method, radices});
+      } else {
+        add_stagings({method, radices});
+        add_parked({method, radices});
       }
-      for (const Radices& radices : orders) {
-        if (cpu) {
-          add_vectors({method, radices});
-        } else {
-          add_stagings({method, radices});
-        }
+    }
+  }
+
+  void add_planes() {
+    const std::vector<Radices> heights = orders(job_.height, 1);
+    for (const Radices& width : orders(job_.length, 2)) {
+      for (const Radices& height : heights) {
+        Radices radices = width;
+        radices.insert(radices.end(), height.begin(), height.end());
+        if (radices.size() <= 5) add_stagings({Method::direct, radices});
       }
     }
   }
@@ -91,6 +91,22 @@ class Candidates {
   std::vector<Scheme> found;
 
  private:
+  std::vector<Radices> orders(std::size_t length, std::size_t variety) const {
+    if (largest_prime_factor(length) > largest_direct_prime(job_.precision)) return {};
+    const bool cpu = limits_.lanes > 1;
+    const std::size_t largest_radix = cpu ? 16 : job_.precision == Precision::f32 ? 36 : 20;
+    std::vector<Radices> all;
+    for (Radices falling : factorisations(length, largest_radix, cpu ? 2 : variety)) {
+      add_once(all, falling);
+      add_once(all, {falling.rbegin(), falling.rend()});
+      if (falling.size() > 2 && !cpu) {
+        std::rotate(falling.begin() + 1, falling.begin() + 2, falling.end());
+        add_once(all, falling);
+      }
+    }
+    return all;
+  }
+
   bool fits(const Scheme& scheme) const {
     const bool in_registers =
         scheme.radices.size() == 1 && !scheme.time_staged && !scheme.frequency_staged;
@@ -110,7 +126,7 @@ class Candidates {
   void add_stagings(Scheme scheme) {
     const std::size_t length = scheme.length();
     const bool direct = scheme.method == Method::direct, rader = scheme.method == Method::rader;
-    const std::size_t time_run = length / scheme.radices.front();
+    const std::size_t time_run = length / job_.height / scheme.radices.front();
     const std::size_t frequency_run = !direct     ? time_run
                                       : job_.real ? 1
                                                   : length / scheme.radices.back();
@@ -127,6 +143,18 @@ class Candidates {
         add_groups(scheme);
       }
     }
+  }
+
+  void add_parked(Scheme scheme) {
+    const std::size_t rows = scheme.radices[0];
+    if (scheme.method != Method::direct || job_.flow == Flow::through || job_.real ||
+        job_.twisted || job_.state > 0 || job_.time_across || job_.frequency_across ||
+        rows % 8 != 0 || fits(scheme)) {
+      return;
+    }
+    const std::size_t room = limits_.local_bytes / job_.point_bytes() / (job_.length / rows + 1);
+    scheme.parked = rows - room;
+    if (4 * scheme.parked <= rows) add_groups(scheme);
   }
 
   void add_groups(Scheme scheme) {
@@ -176,8 +204,14 @@ std::size_t largest_direct_prime(Precision precision) {
 
 std::vector<Scheme> candidate_schemes(const Job& job, const Limits& limits) {
   const std::size_t n = job.length;
-  if (n > std::max<std::size_t>(64, 2 * limits.local_bytes / job.point_bytes())) return {};
+  if (n * job.height > std::max<std::size_t>(64, 2 * limits.local_bytes / job.point_bytes()))
+    return {};
   Candidates candidates(job, limits);
+  if (job.height > 1) {
+    // A CPU's cache already holds a small plane from one pass to the next.
+    if (limits.lanes == 1) candidates.add_planes();
+    return std::move(candidates.found);
+  }
   candidates.add(Method::direct, n, 3);
   const std::size_t prime = largest_prime_factor(n);
   if (prime > small_prime && job.flow != Flow::through) {

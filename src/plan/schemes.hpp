@@ -8,8 +8,7 @@ namespace grism::plan {
 /// The largest prime that one butterfly takes.
 std::size_t largest_direct_prime(Precision precision);
 
-/// The ways worth weighing to do `job` in one kernel within `limits`. Whether there are any
-/// depends only on the job's length, precision, flow and realness.
+/// The ways worth weighing to do `job` in one kernel within `limits`.
 std::vector<Scheme> candidate_schemes(const Job& job, const Limits& limits);
 
 }  // namespace grism::plan

@@ -16,7 +16,19 @@ std::size_t staged_inputs(const Job& job, const Scheme& scheme) {
   }
   return frequency_in && scheme.method == Scheme::Method::direct
              ? part * digit_extent(job, scheme, 0)
-             : job.length;
+             : job.length * job.height;
+}
+
+/// The half that is whole in the tile goes next to the sweep of digit 0.
+void split_into_halves(std::vector<Sweep>& sweeps, bool inverse) {
+  if (inverse) std::ranges::reverse(sweeps);
+  for (std::size_t i = 1, count = sweeps.size(); i < count; ++i) {
+    sweeps[i].tasks /= 2;
+    sweeps[i].half = 0;
+    sweeps.push_back(sweeps[i]);
+    sweeps.back().half = 1;
+  }
+  if (inverse) std::ranges::reverse(sweeps);
 }
 
 }  // namespace
@@ -26,14 +38,27 @@ std::size_t digit_extent(const Job& job, const Scheme& scheme, std::size_t digit
   return halved ? scheme.radices[0] / 2 + 1 : scheme.radices[digit];
 }
 
+std::size_t tile_rows(const Job& job, const Scheme& scheme) {
+  // Staged real samples take a point each.
+  return scheme.time_staged ? scheme.radices[0] : digit_extent(job, scheme, 0) - scheme.parked;
+}
+
+std::size_t first_axis_digits(const Job& job, const Scheme& scheme) {
+  std::size_t digits = scheme.radices.size();
+  for (std::size_t rest = job.height; rest > 1;) rest /= scheme.radices[--digits];
+  return digits;
+}
+
+bool has_twiddles(const Job& job, const Scheme& scheme, std::size_t digit) {
+  return digit + 1 != scheme.radices.size() && digit + 1 != first_axis_digits(job, scheme);
+}
+
 std::size_t side_length(const Job& job, bool frequency_side) {
   return job.real && frequency_side ? job.length / 2 + 1 : job.length;
 }
 
 std::size_t tile_points(const Job& job, const Scheme& scheme) {
-  // Staged real samples take a point each.
-  const std::size_t first = scheme.time_staged ? scheme.radices[0] : digit_extent(job, scheme, 0);
-  return scheme.length() / scheme.radices[0] * first +
+  return scheme.length() / scheme.radices[0] * tile_rows(job, scheme) +
          (scheme.method == Scheme::Method::rader ? 1 : 0);
 }
 
@@ -69,7 +94,7 @@ std::vector<Sweep> sweeps_of(const Job& job, const Scheme& scheme) {
   for (std::size_t digit = last; flow != Flow::forward && digit-- > 0;) {
     add_butterflies(digit, false, true);
   }
-  add_copy(frequency_out, side_length(job, frequency_out));
+  add_copy(frequency_out, side_length(job, frequency_out) * job.height);
 
   const auto touch_memory = [&](Sweep& sweep, bool frequency_side) {
     sweep.frequency_side = frequency_side;
@@ -78,16 +103,23 @@ std::vector<Sweep> sweeps_of(const Job& job, const Scheme& scheme) {
   sweeps.front().loads = sweeps.back().stores = true;
   touch_memory(sweeps.front(), frequency_in);
   touch_memory(sweeps.back(), frequency_out);
+  if (scheme.parked > 0) split_into_halves(sweeps, frequency_in);
   return sweeps;
 }
 
 std::vector<TaskIndex> task_indices(const Job& job, const Scheme& scheme, const Sweep& sweep) {
   const std::size_t digits = scheme.radices.size();
   std::vector<TaskIndex> indices;
-  for (std::size_t digit = 0; digit < digits; ++digit) {
-    if (digit != sweep.digit) indices.push_back({digit, digit_extent(job, scheme, digit)});
+  const std::size_t split = first_axis_digits(job, scheme);
+  for (std::size_t i = 0; i < digits; ++i) {
+    // In time, each axis runs from its last digit to its first.
+    const std::size_t digit = sweep.frequency_order ? i
+                              : i < split           ? split - 1 - i
+                                                    : digits - 1 - (i - split);
+    if (digit == sweep.digit) continue;
+    indices.push_back(
+        {digit, digit_extent(job, scheme, digit) / (digit == 0 && sweep.half ? 2 : 1)});
   }
-  if (!sweep.frequency_order) std::ranges::reverse(indices);
   if (!scheme.vectors) {
     indices.insert(sweep.across ? indices.begin() : indices.end(), {digits, scheme.lines});
   }

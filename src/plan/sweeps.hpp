@@ -22,6 +22,8 @@ struct Sweep {
   bool across = false, frequency_order = false;
   /// Butterflies or copies for each line, and the points in each.
   std::size_t tasks = 1, radix = 1;
+  /// With parked values, which half of digit 0 it covers.
+  std::optional<std::size_t> half = {};
 
   bool copies() const { return !forward && !inverse; }
 };
@@ -31,7 +33,16 @@ std::vector<Sweep> sweeps_of(const Job& job, const Scheme& scheme);
 /// How many values a digit takes. After a real butterfly, only half of digit 0 is needed.
 std::size_t digit_extent(const Job& job, const Scheme& scheme, std::size_t digit);
 
-/// Elements of a line in memory.
+/// The values of digit 0 that the tile has room for.
+std::size_t tile_rows(const Job& job, const Scheme& scheme);
+
+/// The digits of the first axis. Any others are those of a plane's height.
+std::size_t first_axis_digits(const Job& job, const Scheme& scheme);
+
+/// Whether twiddles join this digit to a later one of the same axis.
+bool has_twiddles(const Job& job, const Scheme& scheme, std::size_t digit);
+
+/// Elements in memory along the first axis.
 std::size_t side_length(const Job& job, bool frequency_side);
 
 /// Points that a line takes in the tile, before padding.

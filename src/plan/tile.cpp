@@ -24,8 +24,8 @@ Deal deal(const Job& job, const Scheme& scheme, Sweep sweep, bool across, bool f
   std::vector<TaskIndex> indices = task_indices(job, scheme, sweep);
   if (sweep.copies()) {
     const TaskIndex own = {0, scheme.radices[0]};
-    const auto first = indices.begin() + (across ? 1 : 0), last = indices.end() - (across ? 0 : 1);
-    indices.insert(frequency_order ? first : last, own);
+    const std::size_t faster = frequency_order ? 0 : first_axis_digits(job, scheme) - 1;
+    indices.insert(indices.begin() + static_cast<std::ptrdiff_t>(faster + (across ? 1 : 0)), own);
   }
   Deal result = {across, frequency_order, std::vector<std::uint16_t>(items * width)};
   for (std::size_t item = 0; item < items; ++item) {
@@ -78,8 +78,7 @@ void lay_out(const Job& job, const Scheme& scheme, const std::vector<std::size_t
   std::size_t span = 1;
   for (std::size_t digit = digits; digit-- > 0;) {
     tile.strides[digit] = span + pads[digit];
-    span = tile.strides[digit] *
-           (scheme.time_staged ? scheme.radices[digit] : digit_extent(job, scheme, digit));
+    span = tile.strides[digit] * (digit == 0 ? tile_rows(job, scheme) : scheme.radices[digit]);
   }
   tile.spare = span;
   tile.strides[digits] = span + (scheme.method == Scheme::Method::rader ? 1 : 0) + pads[digits];

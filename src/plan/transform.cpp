@@ -7,6 +7,7 @@
 #include <span>
 
 #include "plan/cosines.hpp"
+#include "plan/integers.hpp"
 #include "plan/stages.hpp"
 #include "support/fail.hpp"
 
@@ -160,7 +161,7 @@ Flow Transform::flow() const {
 }
 
 Schedule Transform::axis_by_axis(Chooser& chooser, const std::vector<std::size_t>& axes,
-                                 bool in_scratch) const {
+                                 bool in_scratch, std::optional<std::size_t> paired) const {
   const bool real = problem_.kind == Kind::real, cosines = problem_.kind > Kind::real;
   Scheduler scheduler = scheduler_for(chooser);
 
@@ -191,6 +192,7 @@ Schedule Transform::axis_by_axis(Chooser& chooser, const std::vector<std::size_t
                  axis == axes.front() ? in_ : between,
                  axis == axes.back() ? end : between};
     step.shape[axis] = problem_.shape[axis];
+    if (real ? step.real : axis == axes.front()) step.second_axis = paired;
     shape[axis] = output_.shape[axis];
     if (input_.shape[axis] < extent(axis, true)) {
       step.in.layers.push_back(bounded(axis, input_.shape[axis]));
@@ -201,6 +203,27 @@ Schedule Transform::axis_by_axis(Chooser& chooser, const std::vector<std::size_t
   if (axes.empty()) scheduler.add_copy(shape, in_, end);
   if (detour) scheduler.add_copy(shape, end, out_);
   return std::move(scheduler).finish(std::max(input_.span(), output_.span()));
+}
+
+/// With the two fastest axes in one kernel, if their plane fits.
+std::optional<Schedule> Transform::by_planes(Chooser& chooser) const {
+  std::vector<std::size_t> axes = order();
+  if (axes.size() < 2 || problem_.kind > Kind::real || tangled()) return {};
+  const bool real = problem_.kind == Kind::real;
+  const std::size_t first = real ? problem_.axes.back() : axes[0];
+  const std::size_t second = axes[first == axes[0] ? 1 : 0];
+  const Job job = {.length = problem_.shape[first],
+                   .flow = flow(),
+                   .precision = problem_.precision,
+                   .real = real,
+                   .points = product(problem_.shape),
+                   .height = problem_.shape[second]};
+  if (job.length == 1 || axes_by_stride(in_)[0] != first || axes_by_stride(out_)[0] != first ||
+      std::isinf(chooser.cost(job))) {
+    return {};
+  }
+  std::erase(axes, second);
+  return axis_by_axis(chooser, axes, false, second);
 }
 
 // Half of the spectrum along any one axis holds all of it.
@@ -231,6 +254,11 @@ Recipe Transform::recipe(Chooser& chooser) const {
     const bool affordable =
         other.scratch_bytes() <= std::max(chooser.limits().scratch_bytes, schedule.scratch_bytes());
     if (affordable && other.cost < 0.97 * schedule.cost) schedule = std::move(other);
+  }
+
+  if (std::optional<Schedule> other = whole ? by_planes(chooser) : std::nullopt;
+      other && other->cost < schedule.cost) {
+    schedule = std::move(*other);
   }
 
   schedule.in_place = problem_.in_place;

@@ -26,8 +26,9 @@ class Transform {
   bool tangled() const;
   Flow flow() const;
   Scheduler scheduler_for(Chooser& chooser) const;
-  Schedule axis_by_axis(Chooser& chooser, const std::vector<std::size_t>& axes,
-                        bool in_scratch) const;
+  Schedule axis_by_axis(Chooser& chooser, const std::vector<std::size_t>& axes, bool in_scratch,
+                        std::optional<std::size_t> paired = {}) const;
+  std::optional<Schedule> by_planes(Chooser& chooser) const;
   Schedule halving_first(Chooser& chooser, const std::vector<std::size_t>& axes) const;
 
   Problem problem_;

@@ -41,8 +41,8 @@ AnalyserRates time_analyser(const Device& device, std::size_t bytes) {
   randomise(host.bytes());
   const Buffer buffer(device, bytes);
   Analyser analyser(device, {.format = format, .fft_size = 1024, .overlap = 0});
-  const auto rate = [&](const Action& launch, const Action& finish) {
-    return samples / launch_ms(launch, finish) * 1e3;
+  const auto rate = [&](const Action& launch, const Action& finish, int launches = 10) {
+    return samples / launch_ms(launch, finish, launches) * 1e3;
   };
   const Action result = [&] { analyser.result(); };
 
@@ -58,7 +58,9 @@ AnalyserRates time_analyser(const Device& device, std::size_t bytes) {
     }
   };
   const double upload = rate([&] { buffer.write(host.bytes()); }, [&] { device.finish(); });
-  return {.from_device = rate([&] { analyser.push(buffer, 0, samples); }, result),
+  // Reading a result takes a GPU as long as several pushes, so its rounds have more of them.
+  const int pushes = device.info().type == DeviceInfo::Type::cpu ? 10 : 100;
+  return {.from_device = rate([&] { analyser.push(buffer, 0, samples); }, result, pushes),
           .from_host = rate(push_from_host, result),
           .upload = upload};
 }

@@ -39,6 +39,17 @@ class Draw {
     return circumstances({problem});
   }
 
+  /// Small images and volumes, whose two fastest axes a GPU may take in one kernel.
+  Trial planes() {
+    Shape shape = {between(2, 40), between(2, 40)};
+    if (chance(35)) shape.insert(shape.begin(), between(2, 9));
+    Problem problem = chance(60) ? Problem::real(shape) : Problem::complex(shape);
+    problem = problem.batch(between(1, 9)).with(precision());
+    problem.direction = static_cast<Direction>(between(0, 1));
+    problem.in_place = chance(25);
+    return circumstances({problem, {.lanes = 1, .local_bytes = 16 << 10}});
+  }
+
   Trial convolution(std::size_t least, std::size_t elements) {
     using Mode = ConvolutionProblem::Mode;
     ConvolutionProblem problem;
@@ -228,6 +239,8 @@ const std::vector<TrialSet>& TrialSet::all() {
       {"c2r-f64", "c2r in double precision", 1024, of_length<Kind::real, inverse, f64>},
       {"small", "random problems under pretended limits", 300, small},
       {"small-convolution", "random convolutions under pretended limits", 100, small_convolution},
+      {"planes", "random small images and volumes, as a GPU runs them", 100,
+       [](std::size_t number) { return Draw(number, 5).planes(); }},
       {"large", "random problems of up to about a million elements", 300,
        [](std::size_t number) { return Draw(number, 3).transform(1025, 1 << 20); }},
       {"large-convolution", "random convolutions of up to 250,000 elements", 60,

@@ -1,0 +1,62 @@
+// The cost model picks one candidate, but tuning may pick any, so each family must be right.
+#include <cstdlib>
+#include <regex>
+#include <set>
+
+#include "fft/planning.hpp"
+#include "fixtures.hpp"
+#include "plan/transform.hpp"
+
+namespace grism::harness {
+namespace {
+
+/// Runs one of each family of the kernels that could do the whole problem, or under
+/// `./check --long` one for each list of radices too. Returns the families.
+std::set<std::string> check_families(const Problem& problem, std::size_t local_bytes = 16 << 10) {
+  const Limits limits = Pretence{.lanes = 1, .local_bytes = local_bytes}.on(device());
+  const plan::Transform checked(problem);
+  plan::Chooser chooser(limits);
+  const plan::Schedule usual = checked.recipe(chooser).schedule;
+  const std::string asked = "kernel for " + usual.passes.at(0).job.label();
+  EXPECT_EQ(usual.passes.size(), 1);
+
+  const Array input = random_floats(stored_input(problem), has_complex_input(problem));
+  const Expected expected = transform(problem, input);
+  const std::regex sizes(std::getenv("GRISM_LONG_TESTS") != nullptr ? ", \\d+ lines on \\d+ items"
+                                                                    : "[\\dx]+, .* items");
+  std::set<std::string> families;
+  for (const plan::Chooser::Question& question : chooser.questions()) {
+    for (const std::string& answer : question.answers) {
+      if (question.text != asked) break;
+      if (!families.insert(std::regex_replace(answer, sizes, "")).second) continue;
+      const Plan plan(build_fitting(device(), limits, {{asked, answer}}, [&](plan::Chooser& tuned) {
+                        return std::vector{checked.recipe(tuned)};
+                      }).front());
+      EXPECT_LT(relative_error(run(plan, problem, input), expected), 5e-7) << plan.describe();
+    }
+  }
+  return families;
+}
+
+auto has_family(const char* words) {
+  return testing::Contains(testing::HasSubstr(words));
+}
+
+TEST(Schemes, EveryMethodForAPrimeIsRight) {
+  EXPECT_THAT(check_families(Problem::complex({67}).batch(3)),
+              AllOf(has_family("Rader"), has_family("Bluestein")));
+}
+
+TEST(Schemes, EveryStagingOfAPlaneIsRight) {
+  EXPECT_THAT(check_families(Problem::real({6, 20}).batch(3)), has_family("frequency staged"));
+  EXPECT_THAT(check_families(Problem::real({4, 15}).batch(3).inverse()), has_family("time staged"));
+}
+
+TEST(Schemes, ALineALittleLongerThanTheTileTakesOnePass) {
+  const Problem problem = Problem::complex({512}).batch(3);
+  EXPECT_THAT(check_families(problem, 3700), Each(testing::HasSubstr("partly in registers")));
+  EXPECT_THAT(check_families(problem.inverse(), 3700), has_family("partly in registers"));
+}
+
+}  // namespace
+}  // namespace grism::harness
