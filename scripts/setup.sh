@@ -35,6 +35,14 @@ install_lists() {
   install_packages "${packages[@]}"
 }
 
+install_python_packages() {
+  local list=$root/packages/check-python.txt folder=$root/build/python-packages
+  cmp --silent "$list" "$folder/installed.txt" && return
+  /usr/bin/python3 -m pip install --quiet --disable-pip-version-check --no-deps --upgrade \
+    --target "$folder" --requirement "$list" </dev/null >&2
+  cp "$list" "$folder/installed.txt"
+}
+
 configure() {
   cmake -S "$root" --preset default --log-level=WARNING "$@" </dev/null >&2
 }

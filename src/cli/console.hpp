@@ -4,6 +4,7 @@
 #include <optional>
 #include <string>
 #include <string_view>
+#include <vector>
 
 namespace grism::cli {
 
@@ -12,6 +13,17 @@ void warn(std::string_view message);
 
 /// Writes a file whole or not at all; "-" is standard output.
 void write_output(const std::string& path, std::string_view contents);
+
+/// An hour's analysis must not end in a mistyped folder, or on top of its own input.
+void check_output(const std::string& path, const std::vector<std::string>& inputs);
+
+/// From here on the first SIGINT or SIGTERM only sets `interrupted`, and a closed pipe or a limit
+/// on file sizes is an error. Call it once a kernel has run: compilers install their own handlers.
+void catch_interrupt();
+bool interrupted();
+
+/// Makes room for other output on a terminal.
+void erase_progress();
 
 /// One self-erasing line on standard error. It shows only on a terminal, and only in long runs.
 class Progress {

@@ -3,12 +3,57 @@
 #include <fmt/core.h>
 
 #include "cli/console.hpp"
+#include "io/device_string.hpp"
+#include "io/numbers.hpp"
 #include "spectrum/window_names.hpp"
+#include "support/text.hpp"
 
 namespace grism::cli {
+namespace {
 
-void add_source_options(Options& options, io::SourceOptions& source) {
+/// The two numbers of such as "1600x1000".
+template <class Parse>
+auto pair_of(const std::string& text, char separator, Parse parse) {
+  const std::size_t middle = text.find(separator);
+  return std::pair(parse(text.substr(0, middle)),
+                   parse(middle == std::string::npos ? "" : text.substr(middle + 1)));
+}
+
+void add_radio_options(Options& options, io::RadioOptions& radio) {
+  options.option("-g,--gain", radio.gain_db, "DB", "A radio's overall gain");
+  options.custom("-G,--gains", "STAGE:DB,...", "Its gain by stage, such as LNA:16,VGA:20",
+                 [&radio](const std::string& text) {
+                   for (const std::string& item : split_fields(text, ",")) {
+                     const std::vector<std::string> parts = split_fields(item, ":=");
+                     const std::optional<double> decibels = io::parse_number(parts.back());
+                     if (parts.size() != 2 || !decibels) {
+                       throw UsageError(fmt::format("\"{}\" is not a gain such as LNA:16", item));
+                     }
+                     radio.stage_gains_db.emplace_back(parts[0], *decibels);
+                   }
+                 });
+  options.option("-A,--antenna", radio.antenna, "NAME", "Its antenna port");
+  options.option("-c,--freq-corr", radio.correction_ppm, "PPM", "Its frequency correction");
+  options.option("--clock-source", radio.clock_source, "NAME", "Such as internal or external");
+  const std::vector<std::pair<std::string, std::optional<bool>>> modes = {
+      {"0", false}, {"1", false}, {"2", true}};
+  options.choice("--dc-offset-mode", radio.automatic_dc_offset, "MODE", "2 is automatic", modes);
+  options.choice("--iq-balance-mode", radio.automatic_iq_balance, "MODE", "2 is automatic", modes);
+}
+
+}  // namespace
+
+void add_source_options(Options& options, std::string& input, io::SourceOptions& source) {
   source.warn = warn;
+  options.argument("INPUT", input,
+                   "A raw, SigMF or WAV recording; - for a pipe; demo; or a radio such as rtl=0",
+                   false);
+  options.custom("-a,--args", "DEVICE", "A radio: rtl=0, hackrf=0, uhd, rtl_tcp=HOST:PORT, ...",
+                 [&input](const std::string& text) {
+                   if (!input.empty()) throw UsageError("give a radio or INPUT, not both");
+                   const bool named = !text.empty() && io::DeviceString::parse(text);
+                   input = named ? text : text.empty() ? "soapy" : "soapy," + text;
+                 });
   options.hertz("-s,--samp-rate,--rate", source.rate, "RATE",
                 "Samples a second: 2.4e6, 2.4M, 250k");
   options.hertz("-f,--center-freq,--frequency", source.centre, "CENTRE",
@@ -21,6 +66,31 @@ void add_source_options(Options& options, io::SourceOptions& source) {
                        "\"{}\" is not a sample format; pass cu8, cs8, cs16, cf32, or a SigMF type "
                        "such as ri16_le",
                        text));
+                 });
+  add_radio_options(options, source.radio);
+}
+
+void add_size_option(Options& options, std::size_t& width, std::size_t& height) {
+  options.custom(
+      "--size", "WxH", fmt::format("In pixels (default {}x{})", width, height),
+      [&](const std::string& text) {
+        const auto [across, down] = pair_of(lower_case(text), 'x', io::parse_count);
+        if (across < 640U || across > 8192U || down < 400U || down > 8192U) {
+          throw UsageError(fmt::format("\"{}\" is not a size from 640x400 to 8192x8192", text));
+        }
+        width = *across;
+        height = *down;
+      });
+}
+
+void add_levels_option(Options& options, std::optional<display::Range>& levels) {
+  options.custom("--levels", "LOW:HIGH", "The range shown (default: fitted to the signal)",
+                 [&levels](const std::string& text) {
+                   const auto [low, high] = pair_of(text, ':', io::parse_number);
+                   if (low < -400 || !high || *high < *low + 1 || *high > 400) {
+                     throw UsageError(fmt::format("\"{}\" is not a range such as -120:0", text));
+                   }
+                   levels = {*low, *high};
                  });
 }
 

@@ -1,14 +1,19 @@
 #pragma once
 
 #include "cli/options.hpp"
+#include "display/layout.hpp"
 #include "grism/analyser.hpp"
 #include "io/source.hpp"
 
 /// Options that every command which analyses samples has.
 namespace grism::cli {
 
-/// `-s`, `-f` and `--format`. Warnings go to standard error.
-void add_source_options(Options& options, io::SourceOptions& source);
+/// INPUT, which may stay empty, `--format`, and osmocom_fft's options for radios. Warnings go to
+/// standard error.
+void add_source_options(Options& options, std::string& input, io::SourceOptions& source);
+
+void add_size_option(Options& options, std::size_t& width, std::size_t& height);
+void add_levels_option(Options& options, std::optional<display::Range>& levels);
 
 /// `--fft-size`, `--window`, `--kaiser-beta`, `--overlap` and `--channel`.
 void add_analyser_options(Options& options, AnalyserSettings& settings);

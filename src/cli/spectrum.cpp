@@ -1,6 +1,5 @@
 #include <fmt/core.h>
 
-#include <csignal>
 #include <filesystem>
 
 #include "cli/console.hpp"
@@ -9,9 +8,7 @@
 #include "display/picture.hpp"
 #include "display/units.hpp"
 #include "display/wording.hpp"
-#include "io/numbers.hpp"
 #include "spectrum/window_names.hpp"
-#include "support/fail.hpp"
 #include "support/text.hpp"
 
 namespace grism::cli {
@@ -25,59 +22,19 @@ struct Command {
   display::PictureStyle style;
 };
 
-/// The two numbers of such as "1600x1000".
-template <class Parse>
-auto pair_of(const std::string& text, char separator, Parse parse) {
-  const std::size_t middle = text.find(separator);
-  return std::pair(parse(text.substr(0, middle)),
-                   parse(middle == std::string::npos ? "" : text.substr(middle + 1)));
-}
-
 void add_picture_options(Options& options, Command& command) {
   display::PictureStyle& style = command.style;
-  options.custom(
-      "--size", "WxH", "Of the picture (default 1600x1000)", [&](const std::string& text) {
-        const auto [width, height] = pair_of(lower_case(text), 'x', io::parse_count);
-        if (width < 640U || width > 8192U || height < 400U || height > 8192U) {
-          throw UsageError(fmt::format("\"{}\" is not a size from 640x400 to 8192x8192", text));
-        }
-        style.width = *width;
-        style.height = *height;
-      });
-  options.custom("--levels", "LOW:HIGH", "The picture's range (default: fitted to the signal)",
-                 [&](const std::string& text) {
-                   const auto [low, high] = pair_of(text, ':', io::parse_number);
-                   if (low < -400 || !high || *high < *low + 1 || *high > 400) {
-                     throw UsageError(fmt::format("\"{}\" is not a range such as -120:0", text));
-                   }
-                   style.levels = {*low, *high};
-                 });
+  add_size_option(options, style.width, style.height);
+  add_levels_option(options, style.levels);
   using Row = AnalyserSettings::Row;
   options.choice("--waterfall", command.request.settings.waterfall, "ROWS",
                  "What a row shows of its time, by default the peak",
                  {{"peak", Row::peak}, {"mean", Row::mean}});
 }
 
-/// An hour's analysis must not end in a mistyped folder, or on top of its own input.
-void check_output(const std::string& path, const std::vector<std::string>& inputs) {
-  if (path.empty() || path == "-") return;
-  std::error_code missing;
-  for (const std::string& input : inputs) {
-    if (fs::equivalent(path, input, missing)) throw UsageError(path + " is the input");
-  }
-  const fs::path folder = fs::absolute(path).parent_path();
-  if (fs::is_directory(path, missing)) {
-    fail(Error::Kind::io, "cannot write {}: it is a folder", path);
-  }
-  if (!fs::is_directory(folder, missing)) {
-    fail(Error::Kind::io, "cannot write {}: there is no folder {}", path, folder.string());
-  }
-}
-
 void read_command(Options& options, Command& command) {
   io::AnalysisRequest& request = command.request;
-  options.argument("INPUT", command.input, "A raw, SigMF or WAV recording; - for a pipe; or demo");
-  add_source_options(options, command.source);
+  add_source_options(options, command.input, command.source);
   add_analyser_options(options, request.settings);
   options.seconds("--start", request.start_seconds, "Skip this much of the input");
   options.seconds("--duration", request.duration_seconds, "Analyse only this much");
@@ -93,6 +50,7 @@ void read_command(Options& options, Command& command) {
   options.parse();
 
   check_options(command.source, request.settings);
+  if (command.input.empty()) throw UsageError("INPUT is required");
   if (request.start_seconds.value_or(0) < 0) throw UsageError("--start must not be negative");
   if (request.duration_seconds.value_or(1) <= 0) throw UsageError("--duration must be more than 0");
   if ((command.picture == "-") + (command.csv == "-") + options.json() > 1) {
@@ -108,16 +66,6 @@ void read_command(Options& options, Command& command) {
   }
 }
 
-volatile std::sig_atomic_t interrupted = 0;
-
-/// A pipe may never end, so there the first Ctrl-C ends the input instead of the program.
-void end_input_on_interrupt() {
-  struct sigaction action {};
-  action.sa_handler = [](int) { interrupted = 1; };
-  action.sa_flags = static_cast<int>(SA_RESETHAND);
-  sigaction(SIGINT, &action, nullptr);
-}
-
 io::Analysis analyse(const Device& device, io::Source& source, const Command& command) {
   io::AnalysisRequest request = command.request;
   request.warn = warn;
@@ -130,11 +78,11 @@ io::Analysis analyse(const Device& device, io::Source& source, const Command& co
   Progress progress("Analysing");
   bool listening = false;
   request.progress = [&](std::uint64_t done, std::optional<std::uint64_t> total) {
-    // Not sooner: a driver's compiler installs handlers of its own.
-    if (!source.info().samples && !std::exchange(listening, true)) end_input_on_interrupt();
+    // A pipe or a radio may never end, so there Ctrl-C ends the input instead of the program.
+    if (!source.info().samples && !std::exchange(listening, true)) catch_interrupt();
     progress.update(total ? std::optional(static_cast<double>(done) / *total) : std::nullopt,
                     display::quantity(done, "samples", 3));
-    return interrupted == 0;
+    return !interrupted();
   };
   return io::analyse(device, source, request);
 }

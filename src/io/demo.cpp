@@ -155,7 +155,8 @@ Recording open_demo() {
            .format_origin = Origin::metadata,
            .rate_origin = Origin::metadata,
            .centre_origin = Origin::metadata,
-           .annotations = {burst}},
+           .annotations = {burst},
+           .repeats = true},
           std::make_shared<Demo>()};
 }
 

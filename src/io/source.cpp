@@ -1,8 +1,10 @@
 #include "io/source.hpp"
 
 #include <algorithm>
+#include <filesystem>
 
 #include "io/file_names.hpp"
+#include "io/radio.hpp"
 #include "io/recording.hpp"
 #include "support/arithmetic.hpp"
 #include "support/fail.hpp"
@@ -67,6 +69,7 @@ Recording open_recording(const std::string& input, const SourceOptions& options)
   }
   const std::string name = input == "-" ? "standard input" : input;
   const std::shared_ptr<Bytes> file = open_bytes(input);
+  if (options.bare) return {{.name = name}, file};
   if (file->text(0, 1).empty()) fail(Error::Kind::io, "{} is empty", name);
   if (is_wave(*file)) return open_wave(file, name, options);
   if (lower_case(input).ends_with(".wav") && !options.format) {
@@ -101,6 +104,34 @@ void learn(StreamInfo& info, const Facts& facts, Origin origin) {
   if (wins(facts.centre.has_value(), info.centre_origin)) move_centre(info, *facts.centre);
 }
 
+Recording describe(const std::string& input, const SourceOptions& options) {
+  Recording recording = open_recording(input, options);
+  StreamInfo& info = recording.info;
+  info.files.push_back(input == "-" ? "/dev/stdin" : input);
+  learn(info, options, Origin::option);
+  const NameFacts named = read_file_name(input);
+  learn(info, named, Origin::file_name);
+  if (!named.doubt.empty() && !(info.rate && info.centre)) {
+    options.warn(fmt::format("{}: {}", info.name, named.doubt));
+  }
+  return recording;
+}
+
+/// gr-osmosdr's `file=NAME,rate=...`, which is cf32 unless something says otherwise.
+Recording open_file_device(const DeviceString& device, SourceOptions options) {
+  require(!device.which.empty(), "{}: name the file, as in file=capture.cfile,rate=2e6",
+          device.text);
+  if (!options.rate) options.rate = device.number("rate");
+  if (!options.centre) options.centre = device.number("freq");
+  require(options.rate.value_or(1) > 0, "{}: the rate must be more than 0", device.text);
+  Recording recording = describe(device.which, options);
+  StreamInfo& info = recording.info;
+  if (info.format_origin == Origin::unknown) info.format_origin = Origin::option;
+  info.repeats = device.flag("repeat").value_or(true);
+  info.throttled = device.flag("throttle").value_or(true);
+  return recording;
+}
+
 }  // namespace
 
 std::vector<Break>::const_iterator StreamInfo::break_after(std::uint64_t sample) const {
@@ -114,15 +145,15 @@ std::optional<double> StreamInfo::centre_at(std::uint64_t sample) const {
 
 std::unique_ptr<Source> open_source(const std::string& input, const SourceOptions& options) {
   require(!options.rate || *options.rate > 0, "the sample rate must be more than 0");
-  Recording recording = open_recording(input, options);
-  StreamInfo& info = recording.info;
-  info.files.push_back(input == "-" ? "/dev/stdin" : input);
-  learn(info, options, Origin::option);
-  const NameFacts named = read_file_name(input);
-  learn(info, named, Origin::file_name);
-  if (!named.doubt.empty() && !(info.rate && info.centre)) {
-    options.warn(fmt::format("{}: {}", info.name, named.doubt));
+  std::error_code absent;
+  const std::optional<DeviceString> device =
+      std::filesystem::is_regular_file(input, absent) ? std::nullopt : DeviceString::parse(input);
+  if (device && device->kind != "file") return std::make_unique<Radio>(*device, options);
+  if (options.radio != RadioOptions()) {
+    options.warn(input + " is not a radio, so gain, antenna and corrections do nothing");
   }
+  Recording recording = device ? open_file_device(*device, options) : describe(input, options);
+  const StreamInfo& info = recording.info;
   if (info.format_origin == Origin::unknown) {
     fail(Error::Kind::io,
          "{}: cannot tell the sample format{}; pass --format cu8, cs8, cs16 or cf32", info.name,

@@ -47,6 +47,8 @@ struct StreamInfo {
   std::string start_time;     ///< As the recorder wrote it, if it did.
   std::vector<Break> breaks;  ///< Those known beforehand, in order.
   std::vector<Annotation> annotations;
+  /// How a window plays it unless told otherwise: again and again, and at its own rate.
+  bool repeats = false, throttled = true;
 
   std::size_t sample_bytes() const { return format.bytes() * channels; }
   /// The first of `breaks` that lies after `sample`.
@@ -78,15 +80,29 @@ class Source {
   StreamInfo info_;
 };
 
+/// What is left out stays as the radio has it.
+struct RadioOptions {
+  std::optional<double> gain_db, correction_ppm;
+  std::vector<std::pair<std::string, double>> stage_gains_db;
+  std::string antenna, clock_source;
+  std::optional<bool> automatic_dc_offset, automatic_iq_balance;
+
+  bool operator==(const RadioOptions&) const = default;
+};
+
 /// What the user says about the input. It overrules metadata, which overrules the file's name.
 struct SourceOptions {
   std::optional<SampleFormat> format;
   std::optional<double> rate, centre;
+  RadioOptions radio;
+  /// The input has no header, so opening a pipe need not wait for its first bytes.
+  bool bare = false;
   /// Hears of damage that was worked around, when the source opens or as it is read.
   Warn warn = [](const std::string&) {};
 };
 
-/// `input` is a recording's path, `ARCHIVE/NAME`, "-" for standard input, or "demo".
+/// `input` is a recording's path, `ARCHIVE/NAME`, "-" for standard input, "demo", or a device
+/// string such as `rtl=0`. An empty one is the first radio found.
 std::unique_ptr<Source> open_source(const std::string& input, const SourceOptions& options = {});
 
 }  // namespace grism::io

@@ -2,6 +2,7 @@
 
 #include <string>
 #include <string_view>
+#include <vector>
 
 namespace grism {
 
@@ -16,6 +17,31 @@ inline std::string lower_case(std::string_view text) {
 
 inline bool contains(std::string_view text, std::string_view part) {
   return text.find(part) != std::string_view::npos;
+}
+
+inline std::string_view trimmed(std::string_view text) {
+  constexpr std::string_view blank = " \t\r\n";
+  const std::size_t first = text.find_first_not_of(blank);
+  if (first == std::string_view::npos) return {};
+  return text.substr(first, text.find_last_not_of(blank) - first + 1);
+}
+
+/// The trimmed fields between any of `separators`. Any of `quotes` protects what it encloses.
+inline std::vector<std::string> split_fields(std::string_view text, std::string_view separators,
+                                             std::string_view quotes = {}) {
+  std::vector<std::string> fields(1);
+  char open_quote = 0;
+  for (const char& letter : text) {
+    if (open_quote != 0 ? letter == open_quote : contains(quotes, {&letter, 1})) {
+      open_quote = open_quote != 0 ? '\0' : letter;
+    } else if (open_quote == 0 && contains(separators, {&letter, 1})) {
+      fields.emplace_back();
+    } else {
+      fields.back() += letter;
+    }
+  }
+  for (std::string& field : fields) field = std::string(trimmed(field));
+  return fields;
 }
 
 }  // namespace grism

@@ -1,0 +1,162 @@
+#include "cli/trigger_options.hpp"
+
+#include <unistd.h>
+
+#include <algorithm>
+#include <cerrno>
+#include <cmath>
+#include <cstring>
+
+#include "cli/console.hpp"
+#include "cli/json.hpp"
+#include "display/units.hpp"
+#include "io/mask_file.hpp"
+#include "io/numbers.hpp"
+#include "support/fail.hpp"
+#include "support/text.hpp"
+
+namespace grism::cli {
+namespace {
+
+using spectrum::Trigger;
+
+Trigger::Region parse_region(const std::string& text) {
+  std::vector<std::string> fields = split_fields(text, ":,");
+  const bool four = fields.size() == 4;
+  fields.resize(4);
+  const std::optional<double> low = io::parse_hertz(fields[0]), high = io::parse_hertz(fields[1]),
+                              bottom = io::parse_number(fields[2]),
+                              top = io::parse_number(fields[3]);
+  if (!four || !low || !high || !bottom || !top || *low >= *high || *bottom >= *top) {
+    throw UsageError(fmt::format("\"{}\" is not a region such as 433.8M:434M,-70:-50", text));
+  }
+  return {*low, *high, *bottom, *top};
+}
+
+double within(const char* name, std::optional<double> given, double otherwise, double least,
+              double most) {
+  if (given && (*given < least || *given > most)) {
+    throw UsageError(fmt::format("{}: {} is not from {} to {}", name, *given, least, most));
+  }
+  return given.value_or(otherwise);
+}
+
+void require_overlap(const io::StreamInfo& info, const live::Setup& setup, double rate) {
+  const Trigger& trigger = setup.trigger;
+  if (trigger.kind != Trigger::Kind::mask && trigger.kind != Trigger::Kind::density) return;
+  AnalyserSettings settings = setup.analyser;
+  settings.format = info.format;
+  const auto bins_at = [&](std::optional<double> centre) {
+    return spectrum::BinAxis::of(settings, centre.value_or(0), rate);
+  };
+  const auto reaches = [&](std::optional<double> centre) {
+    return !spectrum::Bounds(trigger, trigger.mask, bins_at(centre)).tests_nothing();
+  };
+  if (reaches(info.centre) || std::ranges::any_of(info.breaks, reaches, &io::Break::centre)) return;
+  const bool mask = trigger.kind == Trigger::Kind::mask;
+  const auto hertz = [](double value) { return display::quantity(value, "Hz", 7); };
+  fail(Error::Kind::invalid_argument, "the {} is from {} to {}, but {} covers {} to {}{}",
+       mask ? "mask" : "region", hertz(mask ? trigger.mask.points[0].hertz : trigger.region.low_hz),
+       hertz(mask ? trigger.mask.points.back().hertz : trigger.region.high_hz), info.name,
+       hertz(bins_at(info.centre).low()), hertz(bins_at(info.centre).high()),
+       info.centre ? "" : "; pass -f to give its centre");
+}
+
+}  // namespace
+
+TriggerOptions::TriggerOptions(Options& options) {
+  options.option("--mask", mask_, "FILE", "Trigger above a mask: a CSV of frequency_hz,dbfs");
+  options.option("--level", level_, "DBFS", "Trigger above this level");
+  options.seconds("--learn", learn_, "Trigger above a mask learned from so long a quiet start");
+  options.option("--margin", margin_, "DB", "Of a learned mask (default 6)");
+  options.custom("--region", "LOW:HIGH,BOTTOM:TOP", "Trigger on the density in these Hz and dBFS",
+                 [this](const std::string& text) { region_ = parse_region(text); });
+  options.option("--density", share_, "PERCENT", "Of spectra that must touch it (default 10)");
+  options.seconds("--within", within_, "The time over which they are counted (default 0.1)");
+  options.seconds("--hold-off", hold_off_, "The quiet that ends an event (default 0.01)");
+  options.option("--out", folder_, "DIR", "Where each event is saved as SigMF");
+  options.seconds("--pre", pre_, "Saved before an event (default 0.01)");
+  options.seconds("--post", post_, "Saved after it (default 0.01)");
+  options.seconds("--longest", longest_, "The most that is saved of one event (default 10)");
+}
+
+Trigger TriggerOptions::trigger() const {
+  if (!mask_.empty() + level_.has_value() + learn_.has_value() + region_.has_value() > 1) {
+    throw UsageError("choose one of --mask, --level, --learn and --region");
+  }
+  if (margin_ && !learn_) throw UsageError("--margin goes with --learn");
+  if ((share_ || within_) && !region_) throw UsageError("--density and --within go with --region");
+  Trigger trigger;
+  trigger.level_dbfs = within("--level", level_, trigger.level_dbfs, -300, 300);
+  trigger.learn_seconds = within("--learn", learn_, trigger.learn_seconds, 1e-6, 86400);
+  trigger.margin_db = within("--margin", margin_, trigger.margin_db, 0, 100);
+  trigger.density_share = within("--density", share_, 100 * trigger.density_share, 0, 100) / 100;
+  trigger.density_seconds = within("--within", within_, trigger.density_seconds, 0, 10);
+  trigger.hold_off_seconds = within("--hold-off", hold_off_, trigger.hold_off_seconds, 0, 86400);
+  trigger.region = region_.value_or(trigger.region);
+  if (level_) trigger.kind = Trigger::Kind::level;
+  if (learn_) trigger.kind = Trigger::Kind::learned;
+  if (region_) trigger.kind = Trigger::Kind::density;
+  if (!mask_.empty()) {
+    trigger.kind = Trigger::Kind::mask;
+    trigger.mask = io::read_mask(mask_);
+  }
+  return trigger;
+}
+
+live::CapturePlan TriggerOptions::plan() const {
+  const live::CapturePlan usual;
+  return {folder_, within("--pre", pre_, usual.pre_seconds, 0, 86400),
+          within("--post", post_, usual.post_seconds, 0, 86400),
+          within("--longest", longest_, usual.longest_seconds, 1e-6, 86400)};
+}
+
+void prepare_to_watch(const io::StreamInfo& info, const live::Setup& setup,
+                      const live::CapturePlan& plan) {
+  if (!info.rate) {
+    fail(Error::Kind::invalid_argument, "{}: the sample rate is unknown; pass -s", info.name);
+  }
+  const AnalyserSettings& settings = setup.analyser;
+  require(settings.channel < info.channels, "{} has {} channel{}, counted from 0, so no {}",
+          info.name, info.channels, info.channels == 1 ? "" : "s", settings.channel);
+  require(info.samples.value_or(settings.fft_size) >= settings.fft_size,
+          "{} is shorter than one frame: it has {} samples, and the FFT size is {}", info.name,
+          info.samples.value_or(0), settings.fft_size);
+  require_overlap(info, setup, *info.rate);
+  if (plan.folder.empty()) return;
+  std::error_code error;
+  std::filesystem::create_directories(plan.folder, error);
+  if (error || access(plan.folder.c_str(), W_OK) != 0) {
+    fail(Error::Kind::io, "cannot save in {}: {}", plan.folder,
+         error ? error.message() : std::strerror(errno));
+  }
+  for (const auto& entry : std::filesystem::directory_iterator(plan.folder, error)) {
+    if (!entry.path().string().ends_with(".sigmf-data.part")) continue;
+    warn(fmt::format("{} is an unfinished capture, from a run that was killed or is still going",
+                     entry.path().string()));
+  }
+}
+
+void print_catch(const live::Catch& caught) {
+  if (!caught.lost.empty()) {
+    warn(fmt::format("the event at sample {} is lost: {}", caught.position, caught.lost));
+  }
+  const Json line = Json::object({{"sample_start", caught.position},
+                                  {"sample_count", caught.samples},
+                                  {"frequency_hz", caught.hertz},
+                                  {"dbfs", std::round(100 * caught.dbfs) / 100},
+                                  {"file", caught.file.empty() ? Json() : Json(caught.file)}});
+  fmt::print("{}\n", line.text(true));
+  std::fflush(stdout);
+}
+
+std::string losses_text(const live::Feed::Status& status) {
+  if (status.gaps == 0) return {};
+  const char* plural = status.gaps == 1 ? "" : "s";
+  if (status.dropped == 0) return fmt::format("{} gap{} of unknown length", status.gaps, plural);
+  return fmt::format("{}{} samples dropped in {} gap{}",
+                     status.unmeasured_gaps > 0 ? "more than " : "", status.dropped, status.gaps,
+                     plural);
+}
+
+}  // namespace grism::cli

@@ -1,0 +1,35 @@
+#pragma once
+
+#include "cli/options.hpp"
+#include "live/monitor.hpp"
+
+/// What the commands that watch a stream have in common.
+namespace grism::cli {
+
+class TriggerOptions {
+ public:
+  explicit TriggerOptions(Options& options);
+  TriggerOptions(const TriggerOptions&) = delete;
+
+  /// After parsing: checks the values and reads the mask.
+  spectrum::Trigger trigger() const;
+  live::CapturePlan plan() const;
+
+ private:
+  std::string mask_, folder_;
+  std::optional<double> level_, learn_, margin_, share_, within_, hold_off_, pre_, post_, longest_;
+  std::optional<spectrum::Trigger::Region> region_;
+};
+
+/// Refuses a source that cannot be analysed so, or a trigger that could never fire on it, and
+/// makes the folder for captures.
+void prepare_to_watch(const io::StreamInfo& info, const live::Setup& setup,
+                      const live::CapturePlan& plan);
+
+/// One line of JSON on standard output, and a warning if it could not be saved.
+void print_catch(const live::Catch& caught);
+
+/// Such as "4096 samples dropped in 2 gaps", or empty if there were none.
+std::string losses_text(const live::Feed::Status& status);
+
+}  // namespace grism::cli

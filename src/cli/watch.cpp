@@ -1,0 +1,136 @@
+#include <fmt/core.h>
+
+#include <cmath>
+
+#include "cli/console.hpp"
+#include "cli/source_options.hpp"
+#include "cli/trigger_options.hpp"
+#include "display/units.hpp"
+#include "display/wording.hpp"
+#include "io/mask_file.hpp"
+#include "support/fail.hpp"
+
+namespace grism::cli {
+namespace {
+
+using Kind = spectrum::Trigger::Kind;
+using Clock = std::chrono::steady_clock;
+
+struct Command {
+  std::string input, learned_file;
+  io::SourceOptions source;
+  live::Setup setup;
+  live::CapturePlan plan;
+  std::optional<double> duration;
+};
+
+void read_command(Options& options, Command& command) {
+  add_source_options(options, command.input, command.source);
+  add_analyser_options(options, command.setup.analyser);
+  const TriggerOptions triggers(options);
+  options.option("--save-mask", command.learned_file, "FILE", "Write the learned mask as CSV");
+  options.seconds("--duration", command.duration, "Watch only this much of the input");
+  options.footer(
+      "Examples:\n"
+      "  grism watch rtl=0 -f 433.92M -s 1.024M --learn 2 --out events\n"
+      "  grism watch capture.sigmf-meta --mask limits.csv --out events --pre 5ms --post 20ms\n"
+      "  grism watch demo --region 916.4M:917M,-60:-50 --density 50 --within 5ms");
+  options.parse();
+
+  check_options(command.source, command.setup.analyser);
+  if (command.input.empty()) throw UsageError("INPUT is required");
+  command.plan = triggers.plan();
+  command.setup.trigger = triggers.trigger();
+  const Kind kind = command.setup.trigger.kind;
+  if (kind == Kind::none)
+    throw UsageError("choose a trigger: --mask, --level, --learn or --region");
+  if (!command.learned_file.empty() && kind != Kind::learned) {
+    throw UsageError("--save-mask goes with --learn");
+  }
+  if (command.learned_file == "-") throw UsageError("--save-mask: standard output has the events");
+  if (command.duration.value_or(1) <= 0) throw UsageError("--duration must be more than 0");
+}
+
+/// Runs until the input ends or the user interrupts.
+void watch(live::Monitor& monitor, live::Feed& feed, const Command& command) {
+  const io::StreamInfo& info = feed.info();
+  Progress progress("Watching");
+  std::uint64_t gaps = 0;
+  Clock::time_point next_warning;
+  bool mask_saved = command.learned_file.empty();
+  catch_interrupt();
+  while (monitor.step()) {
+    if (interrupted() || std::ferror(stdout) != 0) feed.stop();
+    if (!mask_saved && monitor.learned_mask()) {
+      write_output(command.learned_file, io::mask_csv(*monitor.learned_mask()));
+      mask_saved = true;
+    }
+    const live::Feed::Status status = feed.status();
+    if (status.radio && status.gaps > gaps && Clock::now() >= next_warning) {
+      warn(fmt::format("{}: {} so far", info.name, losses_text(status)));
+      gaps = status.gaps;
+      next_warning = Clock::now() + std::chrono::seconds(5);
+    }
+    const live::Monitor::Counts& counts = monitor.counts();
+    progress.update(
+        info.samples ? std::optional(1.0 * counts.samples / *info.samples) : std::nullopt,
+        fmt::format("{}, {} events", display::quantity(counts.samples, "samples", 3),
+                    counts.events));
+  }
+}
+
+int run(Options& options) {
+  Command command;
+  read_command(options, command);
+  std::unique_ptr<io::Source> source = io::open_source(command.input, command.source);
+  check_output(command.learned_file, source->info().files);
+  prepare_to_watch(source->info(), command.setup, command.plan);
+  const live::Stretch timing{.rate = source->info().rate.value_or(1)};
+  const AnalyserSettings& settings = command.setup.analyser;
+  const Device device = options.device();
+  live::Feed feed(device, std::move(source),
+                  {.history = timing.samples_in(command.plan.pre_seconds),
+                   .longest_frame = settings.fft_size,
+                   .most_samples = command.duration ? std::max<std::uint64_t>(
+                                                          timing.samples_in(*command.duration), 1)
+                                                    : UINT64_MAX});
+  std::uint64_t lost = 0;
+  const auto report = [&](const live::Catch& caught) {
+    erase_progress();
+    print_catch(caught);
+    if (!caught.lost.empty()) ++lost;
+    if (caught.cut && interrupted() && !caught.file.empty()) {
+      warn(fmt::format("{} ends early, at the interruption", caught.file));
+    }
+  };
+  live::Monitor monitor(device, feed, command.setup, command.plan, report, warn);
+  const Clock::time_point start = Clock::now();
+  watch(monitor, feed, command);
+  const std::chrono::duration<double> took = Clock::now() - start;
+
+  const live::Monitor::Counts& counts = monitor.counts();
+  const std::string& name = feed.info().name;
+  if (const std::string losses = losses_text(feed.status()); !losses.empty()) {
+    warn(fmt::format("{}: {}; nothing there could trigger", name, losses));
+  }
+  if (!interrupted()) {
+    require(counts.spectra > 0, "{} ended before one frame of {} samples", name, settings.fft_size);
+    require(command.setup.trigger.kind != Kind::learned || monitor.learned_mask(),
+            "{} ended before the {} s of --learn", name, command.setup.trigger.learn_seconds);
+  }
+  fmt::print(stderr,
+             "{} event{} in {} spectra of {} samples, at {} on {}\n"
+             "Bursts of {} or more read their full level.\n",
+             counts.events, counts.events == 1 ? "" : "s", counts.spectra, counts.samples,
+             display::quantity(counts.samples / took.count(), "S/s", 3), device.info().name,
+             display::duration(spectrum::shortest_full_burst(settings) / timing.rate));
+  if (lost > 0) fail(Error::Kind::io, "{} of {} events could not be saved", lost, counts.events);
+  if (std::ferror(stdout) != 0) fail(Error::Kind::io, "cannot write the events to standard output");
+  return 0;
+}
+
+const Subcommand subcommand("watch", "Test every spectrum against a trigger, and save the events",
+                            run);
+
+}  // namespace
+}  // namespace grism::cli

@@ -1,0 +1,17 @@
+#pragma once
+
+#include <string>
+#include <string_view>
+
+#include "spectrum/trigger.hpp"
+
+namespace grism::io {
+
+/// Rows of a frequency and a level in dBFS, as typed or as a spreadsheet saves them. What cannot be
+/// read for certain is refused with its line. `name` is for messages.
+spectrum::Mask parse_mask(std::string_view text, const std::string& name);
+spectrum::Mask read_mask(const std::string& path);
+
+std::string mask_csv(const spectrum::Mask& mask);
+
+}  // namespace grism::io

@@ -1,0 +1,57 @@
+#pragma once
+
+#include <vector>
+
+#include "spectrum/measure.hpp"
+
+namespace grism::spectrum {
+
+/// A limit that runs straight from point to point. Outside its points there is no limit.
+struct Mask {
+  struct Point {
+    double hertz = 0, dbfs = 0;
+    bool operator==(const Point&) const = default;
+  };
+  /// Rising. Two at one frequency make a step.
+  std::vector<Point> points;
+
+  /// A margin above the strongest of each bin and its near neighbours.
+  static Mask above(std::span<const float> powers, const BinAxis& bins, double margin_db);
+  /// Replaces what lies between two points with a straight line.
+  void draw(Point from, Point to);
+
+  bool operator==(const Mask&) const = default;
+};
+
+struct Trigger {
+  enum class Kind { none, level, mask, learned, density };
+  struct Region {
+    double low_hz = 0, high_hz = 0, bottom_dbfs = 0, top_dbfs = 0;
+    bool operator==(const Region&) const = default;
+  };
+
+  Kind kind = Kind::none;
+  double level_dbfs = -30;
+  Mask mask = {};
+  double learn_seconds = 1, margin_db = 6;
+  /// It fires while this share of the spectra of the last `density_seconds` touch the region.
+  Region region = {};
+  double density_share = 0.1, density_seconds = 0.1;
+  /// An event ends once nothing has fired for this long.
+  double hold_off_seconds = 0.01;
+
+  bool operator==(const Trigger&) const = default;
+};
+
+/// Every kind of trigger asks the same of a spectrum: is some bin's power above its `lower` and
+/// no more than its `upper`?
+struct Bounds {
+  /// `mask` is the trigger's own, or the one that was learned.
+  Bounds(const Trigger& trigger, const Mask& mask, const BinAxis& bins);
+  bool tests_nothing() const;
+
+  std::vector<float> lower;
+  float upper;
+};
+
+}  // namespace grism::spectrum

@@ -1,0 +1,209 @@
+"""Triggers, and the captures that they save."""
+
+import resource
+import signal
+from pathlib import Path
+
+import numpy as np
+import pytest
+from program import cf32, frames, grism, noise, save, save_sigmf, spectrum, tone
+
+from live import SAMPLES, capture, eventually, lines, running, text_of, watch
+
+TUNED = ["-s", "1.024M", "-f", "433M"]
+PIPE = ["watch", "-", "--format", "cf32", *TUNED, "--level", -30, "--out", "events"]
+QUIET = cf32(noise(40000, -50))
+
+
+def with_bursts(count: int, *bursts: tuple[int, int, int, float]) -> np.ndarray:
+    """Each is a start, a length, a frequency in kHz (which is in bins) and a level."""
+    samples = noise(count, -50)
+    for start, length, kilohertz, dbfs in bursts:
+        samples[start : start + length] += tone(length, kilohertz / 1024, dbfs)
+    return samples
+
+
+def recording(count: int, *bursts: tuple[int, int, int, float]) -> str:
+    return save("a.cf32", cf32(with_bursts(count, *bursts)))
+
+
+ONE_BURST = cf32(with_bursts(60000, (20000, 2000, 100, -20)))
+
+
+def test_a_thousand_of_the_shortest_bursts_are_all_caught_and_none_is_false() -> None:
+    random = np.random.default_rng(2)
+    starts = 2000 + 6000 * np.arange(1000) + random.integers(0, 2000, 1000)
+    bins = random.integers(-500, 500, 1000)
+    name = recording(6_010_000, *zip(starts, [1279] * 1000, bins, [-20] * 1000, strict=True))
+    # So close under their level that only a frame which a burst fills can fire.
+    save("mask.csv", b"frequency_hz,dbfs\n432M,-20.1\n434M,-20.1\n")
+    done = grism("watch", name, *TUNED, "--mask", "mask.csv", "--hold-off", "1ms")
+    assert "Bursts of 1.249 ms or more" in done.errors
+    events = lines(done.output)
+    assert [event["frequency_hz"] for event in events] == list(433e6 + 1e3 * bins)
+    np.testing.assert_allclose([event["dbfs"] for event in events], -20, 0, 0.05)
+    np.testing.assert_allclose([event["sample_start"] for event in events], starts, 0, 256)
+
+
+def test_the_frames_that_fire_are_those_that_scipy_finds() -> None:
+    samples = noise(400_000, -20, seed=5).astype("c8")
+    levels = 10 * np.log10(frames(samples.astype(complex), overlap=0))
+    fired = np.flatnonzero(levels.max(0) > -37)
+    assert 10 < len(fired) < 100
+    name = save("a.cf32", cf32(samples))
+    events = watch(name, *TUNED, "--level", -37, "--overlap", 0, "--hold-off", 0)
+    assert [event["sample_start"] for event in events] == list(1024 * fired)
+    assert [event["frequency_hz"] for event in events] == list(
+        433e6 + 1e3 * (levels.argmax(0)[fired] - 512)
+    )
+    np.testing.assert_allclose([event["dbfs"] for event in events], levels.max(0)[fired], 0, 0.01)
+
+
+@pytest.mark.parametrize("piped", [False, True])
+def test_a_capture_holds_the_original_samples_around_its_event(piped: bool) -> None:
+    # The second lies across the end of a batch, and the third is cut by the end of the input.
+    starts = [3000, 524_000, 2_695_000]
+    data = cf32(with_bursts(2_700_000, *[(start, 3000, -200, -20) for start in starts]))
+    source = ["-", "--format", "cf32"] if piped else [save("a.cf32", data)]
+    flags = "--level -30 --out events --pre 5ms --post 20ms"
+    events = watch(*source, *TUNED, *flags.split(), piped=data if piped else b"")
+    for event, start in zip(events, starts, strict=True):
+        assert start - 1024 < event["sample_start"] <= start
+        meta, saved = capture(event["file"])
+        first = max(event["sample_start"] - 5120, 0)
+        assert (
+            saved == data[8 * first : 8 * (event["sample_start"] + event["sample_count"] + 20480)]
+        )
+        assert meta["captures"] == [
+            {"core:sample_start": 0, "core:global_index": first, "core:frequency": 433e6}
+        ]
+        (note,) = meta["annotations"]
+        assert note["core:sample_start"] == event["sample_start"] - first
+        assert note["core:freq_lower_edge"] < 432.8e6 < note["core:freq_upper_edge"]
+
+
+def test_a_capture_from_the_first_release_still_opens() -> None:
+    name = SAMPLES / "capture-1.sigmf-meta"
+    assert capture(name)[0]["global"]["core:recorder"] == "grism"
+    summary = spectrum(name).summary
+    assert (summary["sample_rate"], summary["peak"]["frequency_hz"]) == (1.024e6, 433.1e6)
+
+
+def test_no_capture_replaces_another() -> None:
+    name = save("a.cf32", ONE_BURST)
+    files = {watch(name, *TUNED, "--level", -30, "--out", "events")[0]["file"] for _ in range(3)}
+    assert len(files) == 3
+    assert len({capture(file)[1] for file in files}) == 1
+
+
+def test_a_mask_slopes_between_its_points_and_ends_with_them() -> None:
+    bursts = [(-300, -10), (-100, -28), (-100, -32), (100, -48), (100, -52), (300, -35)]
+    name = recording(200_000, *[(30000 * i, 3000, *burst) for i, burst in enumerate(bursts)])
+    save("mask.csv", b"Limits;\r\n\r\nfrequency_hz;dbfs\r\n432.8M;-20\r\n433,2M;-60\r\n")
+    events = watch(name, *TUNED, "--mask", "mask.csv")
+    assert [(e["frequency_hz"], round(e["dbfs"])) for e in events] == [
+        (432.9e6, -28),
+        (433.1e6, -48),
+    ]
+
+
+def test_a_learned_mask_ignores_what_was_there_and_can_be_used_again() -> None:
+    name = recording(400_000, (0, 400_000, 50, -10), (300_000, 2000, -70, -50))
+    (event,) = watch(name, *TUNED, "--learn", 0.2, "--save-mask", "mask.csv")
+    assert (event["frequency_hz"], round(event["dbfs"])) == (432.93e6, -50)
+    assert watch(name, *TUNED, "--mask", "mask.csv") == [event]
+
+
+def test_density_fires_on_what_stays_in_the_region() -> None:
+    brief, elsewhere, stays = (0, 2000, 0, -40), (50000, 30000, 200, -40), (100_000, 30000, 0, -40)
+    name = recording(150_000, brief, elsewhere, stays)
+    flags = "--region 432.9M:433.1M,-45:-35 --density 50 --within 20ms"
+    (event,) = watch(name, *TUNED, *flags.split())
+    assert event["sample_start"] == pytest.approx(100_000 + 10240, abs=1024)
+
+
+@pytest.mark.parametrize("hold_off, count", [("2ms", 3), ("20ms", 1)])
+def test_bursts_closer_than_the_hold_off_are_one_event(hold_off: str, count: int) -> None:
+    name = recording(50000, *[(10000 * i, 2000, 9, -20) for i in (1, 2, 3)])
+    assert len(watch(name, *TUNED, "--level", -30, "--hold-off", hold_off)) == count
+
+
+def test_a_retune_ends_a_capture_and_moves_the_next_event() -> None:
+    captures = [{"sample_start": 0, "frequency": 100e6}, {"sample_start": 5000, "frequency": 2e8}]
+    data = cf32(tone(10000, 0.25))
+    name = save_sigmf(data, sample_rate=1e6, captures=captures)
+    events = watch(name, "--level", -3, "--out", "events")
+    assert [(e["sample_start"], e["frequency_hz"]) for e in events] == [
+        (0, 100.25e6),
+        (5000, 200.25e6),
+    ]
+    assert [capture(event["file"])[1] for event in events] == [data[:40000], data[40000:]]
+
+
+@pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM, signal.SIGKILL])
+def test_a_signal_during_a_write_leaves_finished_captures_whole(number: int) -> None:
+    with running(*PIPE) as process:
+        process.stdin.write(ONE_BURST + cf32(tone(20000, 0.1, -20)))
+        first = lines(process.stdout.readline())[0]
+        eventually(lambda: [part for part in Path("events").glob("*.part") if part.stat().st_size])
+        process.send_signal(number)
+        later = lines(process.stdout.read())
+        status = process.wait()
+    assert capture(first["file"])[1] in ONE_BURST
+    assert len(list(Path("events").glob("*.sigmf-meta"))) == 1 + len(later)
+    if number == signal.SIGKILL:
+        assert "is an unfinished capture" in grism(*PIPE, piped=QUIET).errors
+    else:
+        assert status == 0
+        assert capture(later[0]["file"])[1]
+        assert "ends early" in text_of("errors.txt")
+        assert not list(Path("events").glob("*.part"))
+
+
+def test_a_full_disk_loses_only_what_does_not_fit_and_says_so() -> None:
+    with running(*PIPE) as process:
+        process.stdin.write(ONE_BURST)
+        events = lines(process.stdout.readline())
+        resource.prlimit(process.pid, resource.RLIMIT_FSIZE, (400_000, 400_000))
+        events += lines(process.communicate(cf32(tone(100_000, 0.1, -20)) + ONE_BURST)[0])
+    assert process.returncode == 1
+    assert [event["file"] is None for event in events] == [False, True, False]
+    assert capture(events[0]["file"])[1] and capture(events[2]["file"])[1]
+    assert len(list(Path("events").iterdir())) == 4
+    assert f"the event at sample {events[1]['sample_start']} is lost" in text_of("errors.txt")
+    assert "1 of 3 events could not be saved" in text_of("errors.txt")
+
+
+def test_a_closed_pipe_ends_the_watch_with_its_captures_whole() -> None:
+    with running(*PIPE) as process:
+        process.stdout.close()
+        process.stdin.write(ONE_BURST[: 320_000 + 8 * 1000])
+        assert process.wait() == 1
+    assert "cannot write the events" in text_of("errors.txt")
+    (meta,) = Path("events").glob("*.sigmf-meta")
+    assert capture(meta)[1] in ONE_BURST
+
+
+@pytest.mark.parametrize(
+    "line, status, cause",
+    [
+        ("-s 1M", 2, "choose a trigger"),
+        ("-s 1M --level -3 --learn 1", 2, "choose one of"),
+        ("-s 1M --level -3 --pre -1", 2, "--pre"),
+        ("-s 1M --level -3 --pre 1h", 1, "1 GiB"),
+        ("-s 1M --region 1M:2M", 2, "not a region"),
+        ("--level -3", 1, "pass -s"),
+        ("-s 1M --mask mask.csv", 1, "pass -f to give its centre"),
+        ("-s 1M --mask bad.csv", 1, 'bad.csv, line 2: "loud" is not a level'),
+        ("-s 1M --mask none.csv", 1, "No such file"),
+        ("-s 1M --level -3 --out mask.csv", 1, "cannot save in mask.csv"),
+        ("-s 1M --learn 5", 1, "ended before the 5 s of --learn"),
+        ("-s 1M --learn 1ms --save-mask a.cf32", 2, "is the input"),
+    ],
+)
+def test_refusal(line: str, status: int, cause: str) -> None:
+    save("mask.csv", b"433M,-40\n434M,-40\n")
+    save("bad.csv", b"433M,-40\n434M,loud\n")
+    done = grism("watch", save("a.cf32", QUIET), *line.split(), status=status)
+    assert cause in done.errors
+    assert done.output == b""
