@@ -1,7 +1,9 @@
 """Builds of the last commit, from a clone that is then deleted. Each compiles the library anew."""
 
 import os
+import re
 import shutil
+import sys
 
 import pytest
 from steps import SOURCE, build_consumer, check_consumer, check_program, run
@@ -32,3 +34,26 @@ def test_a_server_build_runs_with_the_checkout_gone(clone, tmp_path):
     shutil.rmtree(clone)
     check_program(tmp_path / "prefix/bin/grism", tmp_path)
     check_consumer(build_consumer(tmp_path, f"-DCMAKE_PREFIX_PATH={tmp_path / 'prefix'}"))
+
+
+def check_package(folder, requirement):
+    run(sys.executable, "-m", "venv", folder / "clean")
+    run(folder / "clean/bin/pip", "install", requirement, PYTHONPATH="")
+    shutil.rmtree(folder / "clone")
+    code = "import grism; print(grism.fft.fft([1, 2]).real, grism.spectrum('demo').png()[1:4])"
+    assert run(folder / "clean/bin/python", "-Ic", code, cwd=folder) == "[ 3. -1.] b'PNG'\n"
+    (module,) = (folder / "clean").rglob("grism/_native*.so")
+    assert (module.parent / "py.typed").exists() and (module.parent / "_native.pyi").exists()
+    assert not re.search("glfw|epoxy|imgui|gnuradio|tiff", run("readelf", "--dynamic", module))
+
+
+def test_pip_installs_a_wheel(clone, tmp_path):
+    run(sys.executable, "-m", "venv", tmp_path / "builder")
+    run(tmp_path / "builder/bin/pip", "wheel", "--no-deps", "--wheel-dir", tmp_path, clone)
+    (wheel,) = tmp_path.glob("grism-*.whl")
+    check_package(tmp_path, f"{wheel}[dask]")
+    run(tmp_path / "clean/bin/python", "-Ic", "import grism.dask, distributed")
+
+
+def test_pip_installs_from_a_git_url(clone, tmp_path):
+    check_package(tmp_path, f"git+{clone.as_uri()}")

@@ -1,0 +1,88 @@
+"""The one device on which this process works with NumPy arrays."""
+
+import os
+import threading
+from dataclasses import dataclass
+from typing import Literal
+
+from grism import _native
+from grism._errors import Error, UnsupportedError
+
+
+@dataclass(frozen=True)
+class Device:
+    index: int
+    name: str
+    platform: str
+    type: Literal["gpu", "accelerator", "cpu"]
+    global_memory: int
+    fp64: bool
+
+
+_lock = threading.Lock()
+_current: _native.Device | None = None
+_was_set = False
+_opencl_process: int | None = None
+
+
+def _enter_opencl() -> None:
+    """A driver's threads do not survive a fork, and a child that calls it would hang."""
+    global _opencl_process
+    if _opencl_process is None:
+        _opencl_process = os.getpid()
+    elif _opencl_process != os.getpid():
+        raise UnsupportedError(
+            "this process was forked after its parent had used OpenCL, which drivers do not "
+            'survive; start it with multiprocessing.get_context("spawn")'
+        )
+
+
+def _select(choice: str) -> _native.Device:
+    try:
+        return _native.Device.select(choice)
+    except UnsupportedError as error:
+        # Nothing may quietly go back to SciPy because there is no device at all.
+        raise Error(*error.args) from None
+
+
+def devices() -> list[Device]:
+    """Every OpenCL device, numbered as by `grism devices`."""
+    _enter_opencl()
+    return [Device(index, **fields) for index, fields in enumerate(_native.devices())]
+
+
+def set_device(choice: int | str | Device | None) -> None:
+    """Choose this process's device: by index, or by part of its name, vendor or type.
+
+    None means the one that `GRISM_DEVICE` names, or else the strongest.
+    """
+    global _current, _was_set
+    _enter_opencl()
+    if isinstance(choice, Device):
+        choice = choice.index
+    with _lock:
+        _current = _select("" if choice is None else str(choice))
+        _was_set = True
+
+
+def get_device() -> Device:
+    """The device that works on NumPy arrays. PyOpenCL arrays use their own."""
+    return devices()[current().index]
+
+
+def is_chosen() -> bool:
+    return _was_set or bool(os.environ.get("GRISM_DEVICE"))
+
+
+def current() -> _native.Device:
+    global _current
+    _enter_opencl()
+    with _lock:
+        if _current is None:
+            _current = _select("")
+        return _current
+
+
+def wrap(context: int, device: int) -> _native.Device:
+    _enter_opencl()
+    return _native.Device.wrap(context, device)

@@ -1,0 +1,197 @@
+"""The transforms of `scipy.fft`, for NumPy and PyOpenCL arrays, and a backend for SciPy.
+
+    with scipy.fft.set_backend(grism.fft):
+        ...
+
+Arguments mean what they do in SciPy. `overwrite_x` and `workers` are accepted and change nothing.
+What the device cannot do, such as long double, is handed back to SciPy.
+"""
+
+import functools
+import importlib.util
+import inspect
+import operator
+import os
+from collections.abc import Callable
+from typing import Any, Concatenate, ParamSpec
+
+import numpy as np
+from numpy.fft import fftfreq, fftshift, ifftshift, rfftfreq
+from numpy.typing import ArrayLike
+
+from grism import _running
+from grism._arrays import DeviceArray, on_device
+from grism._errors import UnsupportedError
+from grism._transform import Integers, Norm, describe
+
+__all__ = [
+    "fft", "ifft", "rfft", "irfft", "hfft", "ihfft",
+    "fft2", "ifft2", "rfft2", "irfft2", "hfft2", "ihfft2",
+    "fftn", "ifftn", "rfftn", "irfftn", "hfftn", "ihfftn",
+    "dct", "idct", "dst", "idst", "dctn", "idctn", "dstn", "idstn",
+    "fftfreq", "rfftfreq", "fftshift", "ifftshift", "clear_cache",
+]  # fmt: skip
+
+_P = ParamSpec("_P")
+_Input = ArrayLike | DeviceArray
+_cache = _running.PlanCache()
+_on_device_only: dict[str, Callable[..., Any]] = {}
+
+
+def clear_cache() -> None:
+    """Free the cached plans and their device memory."""
+    _cache.clear()
+
+
+def _transform(name: str, x: Any, workers: int | None, plan: object, *arguments: Any) -> Any:
+    if plan is not None:
+        raise UnsupportedError("plan= is not supported; call a grism.Plan itself")
+    if workers == 0:
+        raise ValueError("workers must not be zero")
+    if workers is not None and workers < -(os.cpu_count() or 1):
+        raise ValueError(f"workers value out of range; got {workers}")
+    array = x if on_device(x) else np.asarray(x)
+    transform = describe(name.rstrip("2n"), array.shape, array.dtype, *arguments)
+    if not transform.axes:
+        return x
+    return _running.run(_cache, _running.Job(transform, transform.output_dtype), array, None, {})
+
+
+def _one_axis(n: int | None, axis: int) -> tuple[int | None, int]:
+    if n is not None and operator.index(n) < 1:
+        raise ValueError(f"invalid number of data points ({n}) specified")
+    return n, operator.index(axis)
+
+
+def _fourier_1d(
+    name: str,
+    x: _Input,
+    n: int | None = None,
+    axis: int = -1,
+    norm: Norm = None,
+    overwrite_x: bool = False,
+    workers: int | None = None,
+    *,
+    plan: None = None,
+) -> Any:
+    return _transform(name, x, workers, plan, *_one_axis(n, axis), norm)
+
+
+def _fourier_2d(
+    name: str,
+    x: _Input,
+    s: Integers = None,
+    axes: Integers = (-2, -1),
+    norm: Norm = None,
+    overwrite_x: bool = False,
+    workers: int | None = None,
+    *,
+    plan: None = None,
+) -> Any:
+    return _transform(name, x, workers, plan, s, axes, norm)
+
+
+def _fourier_nd(
+    name: str,
+    x: _Input,
+    s: Integers = None,
+    axes: Integers = None,
+    norm: Norm = None,
+    overwrite_x: bool = False,
+    workers: int | None = None,
+    *,
+    plan: None = None,
+) -> Any:
+    return _transform(name, x, workers, plan, s, axes, norm)
+
+
+def _cosine_1d(
+    name: str,
+    x: _Input,
+    type: int = 2,
+    n: int | None = None,
+    axis: int = -1,
+    norm: Norm = None,
+    overwrite_x: bool = False,
+    workers: int | None = None,
+    orthogonalize: bool | None = None,
+) -> Any:
+    return _transform(name, x, workers, None, *_one_axis(n, axis), norm, type, orthogonalize)
+
+
+def _cosine_nd(
+    name: str,
+    x: _Input,
+    type: int = 2,
+    s: Integers = None,
+    axes: Integers = None,
+    norm: Norm = None,
+    overwrite_x: bool = False,
+    workers: int | None = None,
+    orthogonalize: bool | None = None,
+) -> Any:
+    return _transform(name, x, workers, None, s, axes, norm, type, orthogonalize)
+
+
+def _publish(name: str, general: Callable[Concatenate[str, _P], Any]) -> Callable[_P, Any]:
+    own = _on_device_only[name] = functools.partial(general, name)
+
+    def function(*args: _P.args, **kwargs: _P.kwargs) -> Any:
+        try:
+            return own(*args, **kwargs)
+        except UnsupportedError:
+            if _is_on_device(args, kwargs) or not importlib.util.find_spec("scipy"):
+                raise
+        import scipy.fft
+
+        with scipy.fft.set_backend("scipy", only=True):
+            return getattr(scipy.fft, name)(*args, **kwargs)
+
+    function.__name__ = function.__qualname__ = name
+    function.__doc__ = f"`scipy.fft.{name}` on an OpenCL device, for a NumPy or PyOpenCL array."
+    function.__dict__["__signature__"] = inspect.signature(own)
+    return function
+
+
+def _is_on_device(args: tuple[Any, ...], kwargs: dict[str, Any]) -> bool:
+    return on_device(args[0] if args else kwargs["x"])
+
+
+fft = _publish("fft", _fourier_1d)
+ifft = _publish("ifft", _fourier_1d)
+rfft = _publish("rfft", _fourier_1d)
+irfft = _publish("irfft", _fourier_1d)
+hfft = _publish("hfft", _fourier_1d)
+ihfft = _publish("ihfft", _fourier_1d)
+fft2 = _publish("fft2", _fourier_2d)
+ifft2 = _publish("ifft2", _fourier_2d)
+rfft2 = _publish("rfft2", _fourier_2d)
+irfft2 = _publish("irfft2", _fourier_2d)
+hfft2 = _publish("hfft2", _fourier_2d)
+ihfft2 = _publish("ihfft2", _fourier_2d)
+fftn = _publish("fftn", _fourier_nd)
+ifftn = _publish("ifftn", _fourier_nd)
+rfftn = _publish("rfftn", _fourier_nd)
+irfftn = _publish("irfftn", _fourier_nd)
+hfftn = _publish("hfftn", _fourier_nd)
+ihfftn = _publish("ihfftn", _fourier_nd)
+dct = _publish("dct", _cosine_1d)
+idct = _publish("idct", _cosine_1d)
+dst = _publish("dst", _cosine_1d)
+idst = _publish("idst", _cosine_1d)
+dctn = _publish("dctn", _cosine_nd)
+idctn = _publish("idctn", _cosine_nd)
+dstn = _publish("dstn", _cosine_nd)
+idstn = _publish("idstn", _cosine_nd)
+
+__ua_domain__ = "numpy.scipy.fft"
+
+
+def __ua_function__(method: Any, args: tuple[Any, ...], kwargs: dict[str, Any]) -> Any:
+    function = _on_device_only.get(method.__name__)
+    try:
+        return NotImplemented if function is None else function(*args, **kwargs)
+    except UnsupportedError:
+        if _is_on_device(args, kwargs):
+            raise
+        return NotImplemented

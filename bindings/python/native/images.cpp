@@ -1,0 +1,136 @@
+#include "stages.hpp"
+
+#include "grism/filters.hpp"
+#include "grism/pixels.hpp"
+#include "image/conversion_kernel.hpp"
+#include "image/samples.hpp"
+
+namespace grism::python {
+namespace {
+
+/// The pixels, their shape without the channels, their NumPy type's name, and the channels.
+using Pixels = std::tuple<Bytes, Shape, std::string, std::size_t>;
+/// The edge rule, the result's type, and the device memory to use.
+using Options = std::tuple<std::string, std::string, std::size_t>;
+
+image::Sample sample_named(const std::string& name) {
+  std::vector<std::pair<std::string, image::Sample>> types;
+  types.reserve(std::size(image::sample_types));
+  for (const image::SampleType& type : image::sample_types) {
+    types.emplace_back(type.name, type.sample);
+  }
+  return choose("dtype", name, types);
+}
+
+ImageView view_of(const Pixels& pixels) {
+  const auto& [bytes, shape, type, channels] = pixels;
+  return {{shape, sample_named(type), channels}, span_of(bytes)};
+}
+
+/// Returns the result's bytes, and how many samples were clipped.
+template <class Filter>
+nb::object filtered(const Options& given, Filter filter) {
+  using Edge = ConvolutionProblem::Edge;
+  Interruption interruption;
+  const FilterOptions options{.edge = choose<Edge>("edge", std::get<0>(given),
+                                                   {{"reflect", Edge::reflect},
+                                                    {"zero", Edge::zero},
+                                                    {"nearest", Edge::nearest},
+                                                    {"wrap", Edge::wrap}}),
+                              .sample = sample_named(std::get<1>(given)),
+                              .memory = std::get<2>(given),
+                              .progress = [&](double) { interruption.check(); }};
+  Filtered result = [&] {
+    const nb::gil_scoped_release released;
+    return filter(options);
+  }();
+  return nb::make_tuple(array_of(std::move(result.image.bytes)), result.clipped);
+}
+
+void bind_filters(nb::module_& module) {
+  module.def("convolve", [](const Device& device, const Pixels& image, const Pixels& kernel,
+                            const Options& options) {
+    return filtered(options, [&](const FilterOptions& settings) {
+      return convolve(device, view_of(image), view_of(kernel), settings);
+    });
+  });
+  module.def("deconvolve", [](const Device& device, const Pixels& image, const Pixels& psf,
+                              const Options& options, bool wiener, std::size_t iterations,
+                              double balance) {
+    using Method = Deconvolution::Method;
+    const Deconvolution how{wiener ? Method::wiener : Method::richardson_lucy, iterations, balance};
+    return filtered(options, [&](const FilterOptions& settings) {
+      return deconvolve(device, view_of(image), view_of(psf), how, settings);
+    });
+  });
+  module.def(
+      "register",
+      [](const Device& device, const Pixels& a, const Pixels& b) {
+        Registration found = register_images(device, view_of(a), view_of(b));
+        return std::pair(std::move(found.shift), found.correlation);
+      },
+      WithoutGil());
+}
+
+void construct(Conversion* self, const std::string& from, const std::string& to, std::size_t width,
+               std::size_t height, const std::vector<std::pair<std::size_t, std::size_t>>& planes,
+               std::size_t stride, bool bottom_up, const std::string& matrix,
+               const std::string& range, const std::optional<std::pair<double, double>>& levels,
+               const std::vector<StageFields>& on_load, const std::vector<StageFields>& on_store) {
+  using Matrix = Conversion::Matrix;
+  using Range = Conversion::Range;
+  Conversion conversion{
+      .from = {from, width, height, {}, stride, bottom_up},
+      .to = {to},
+      .matrix = choose<Matrix>(
+          "matrix", matrix,
+          {{"bt601", Matrix::bt601}, {"bt709", Matrix::bt709}, {"bt2020", Matrix::bt2020}}),
+      .range = choose<Range>("range", range, {{"limited", Range::limited}, {"full", Range::full}}),
+      .on_load = stages_of(on_load),
+      .on_store = stages_of(on_store)};
+  for (const auto& [pitch, offset] : planes) conversion.from.planes.push_back({pitch, offset});
+  if (levels) conversion.levels = {levels->first, levels->second};
+  new (self) Conversion(image::checked(conversion));
+}
+
+/// The NumPy type of a result's elements, and how many of them make a pixel.
+std::pair<std::string, int> element_of(const Conversion& conversion) {
+  const image::PixelFormat& format = image::pixel_format(conversion.to.format);
+  const int bytes = format.floating ? 4 : format.depth(0) == 8 ? 1 : 2;
+  return {fmt::format("{}{}", format.floating ? 'f' : 'u', bytes),
+          format.planes[0].block_bytes / bytes};
+}
+
+/// A few frames at a time, so that the device need not hold them all.
+void convert(const Conversion& conversion, const Device& device, const Bytes& input,
+             const WritableBytes& output, const Values& values) {
+  const Converter converter(device, conversion);
+  const Arguments arguments(device, values);
+  const FrameLayout &from = conversion.from, &to = conversion.to;
+  const std::size_t frames = output.size() / to.frame_bytes();
+  const std::size_t batch = std::clamp<std::size_t>(
+      device.info().max_allocation / 4 / std::max(from.frame_bytes(), to.frame_bytes()), 1, frames);
+  const Buffer source(device, from.least_bytes(batch)), target(device, batch * to.frame_bytes());
+  Interruption interruption;
+  for (std::size_t first = 0; first < frames; first += batch) {
+    const std::size_t count = std::min(batch, frames - first);
+    source.write(span_of(input).subspan(first * from.frame_bytes(), from.least_bytes(count)));
+    converter.enqueue(device.queue(), source, target, count, {.arguments = arguments.all});
+    target.read(span_of(output).subspan(first * to.frame_bytes(), count * to.frame_bytes()));
+    interruption.check();
+  }
+}
+
+}  // namespace
+
+void bind_images(nb::module_& module) {
+  bind_filters(module);
+  nb::class_<Conversion>(module, "Conversion")
+      .def("__init__", construct)
+      .def("run", convert, WithoutGil())
+      .def_prop_ro("element", element_of)
+      .def_prop_ro("frame_bytes", [](const Conversion& self) { return self.from.frame_bytes(); })
+      .def_prop_ro("least_bytes", [](const Conversion& self) { return self.from.least_bytes(); });
+}
+
+}  // namespace grism::python

@@ -1,0 +1,50 @@
+"""A pytest plugin that runs SciPy's own tests with Grism as the backend, and counts the calls.
+
+pytest -p scipy_backend --pyargs scipy.fft.tests [--sample N]
+"""
+
+import collections
+import zlib
+
+import grism.fft
+import pytest
+import scipy.fft
+
+calls = collections.Counter()
+
+
+class CountingBackend:
+    __ua_domain__ = grism.fft.__ua_domain__
+
+    @staticmethod
+    def __ua_function__(method, args, kwargs):
+        outcome = "refused as wrong"
+        try:
+            result = grism.fft.__ua_function__(method, args, kwargs)
+            outcome = f"{method.__name__} handed back" if result is NotImplemented else "served"
+            return result
+        finally:
+            calls[outcome] += 1
+
+
+def pytest_addoption(parser):
+    parser.addoption("--sample", type=int, help="run one case each of this many functions")
+
+
+def pytest_configure():
+    # Unlike set_backend, this reaches the threads that tests start.
+    scipy.fft.set_global_backend(CountingBackend)
+    scipy.fft.register_backend("scipy")
+
+
+@pytest.hookimpl(trylast=True)
+def pytest_collection_modifyitems(config, items):
+    by_chance = sorted(items, key=lambda item: zlib.crc32(item.name.encode()))
+    one_of_each = list({item.function: item for item in by_chance}.values())
+    if size := config.getoption("sample"):
+        items[:] = one_of_each[:size]
+
+
+def pytest_terminal_summary(terminalreporter):
+    counts = ", ".join(f"{count} {outcome}" for outcome, count in calls.most_common())
+    terminalreporter.write_line(f"Calls: {counts}")

@@ -1,0 +1,148 @@
+import inspect
+from concurrent.futures import ThreadPoolExecutor
+
+import grism
+import numpy as np
+import pytest
+import scipy.fft
+import scipy.signal
+from grism import _running
+
+from support import LONG, assert_close, noise, run_python
+
+TRANSFORMS = [
+    name for name in grism.fft.__all__ if hasattr(getattr(grism.fft, name), "__signature__")
+]
+
+
+def random_call(random, name):
+    shape = random.integers(2, 14, random.integers(2, 4))
+    real_only = name.startswith(("rfft", "ihfft"))
+    x = 9 * noise(
+        random, shape, str(random.choice(["f4", "f8"] if real_only else ["f4", "c8", "c16"]))
+    )
+    x = [x, x.T, x[::-1, ::-1], x.astype(x.dtype.newbyteorder()), x.real.astype("i2")][
+        random.integers(5)
+    ]
+    arguments = {"norm": [None, "backward", "ortho", "forward"][random.integers(4)]}
+    axes = [int(axis) - x.ndim for axis in random.permutation(x.ndim)[:2]]
+    lengths = [int(n) for n in random.integers(2, 20, 2)] if random.integers(3) else None
+    if name[-1] in "2n":
+        arguments.update(axes=axes, s=lengths)
+    else:
+        arguments.update(axis=axes[0], n=lengths and lengths[0])
+    if "fft" not in name:
+        arguments.update(
+            type=int(random.integers(1, 5)), orthogonalize=[None, True, False][random.integers(3)]
+        )
+    return x, arguments
+
+
+@pytest.mark.parametrize("seed", range(20 if LONG else 1))
+@pytest.mark.parametrize("name", [name for name in TRANSFORMS if LONG or name[-1] != "2"])
+def test_random_arguments_mean_what_they_do_in_scipy(name, seed):
+    x, arguments = random_call(np.random.default_rng([seed, *name.encode()]), name)
+    before = x.copy()
+    expected = getattr(scipy.fft, name)(x, **arguments)
+    with scipy.fft.set_backend(grism.fft, only=True):
+        assert_close(getattr(scipy.fft, name)(x, **arguments), expected)
+    assert np.array_equal(x, before)
+
+
+@pytest.mark.parametrize("name", TRANSFORMS)
+def test_signatures_are_scipys(name):
+    def plain(module):
+        parameters = inspect.signature(getattr(module, name)).parameters.values()
+        return [(parameter.name, parameter.default) for parameter in parameters]
+
+    assert plain(grism.fft) == plain(scipy.fft)
+
+
+def test_any_layout_and_any_sequence(random):
+    x = noise(random, (6, 16), "c16")
+    unaligned = np.frombuffer(b"\0" + x.tobytes(), x.dtype, offset=1).reshape(x.shape)
+    wide = noise(random, (12, 32), "c16")
+    for given in x.tolist(), unaligned, wide[::2, ::-2], np.broadcast_to(x[0], x.shape):
+        assert_close(grism.fft.fft(given), scipy.fft.fft(given))
+    assert grism.fft.fft(np.empty((0, 4))).shape == (0, 4)
+    assert np.array_equal(grism.fft.fft(np.empty((2, 0)), n=3), np.zeros((2, 3)))
+
+
+def test_scipy_signal_runs_on_it(random):
+    a, b = noise(random, 100, "f8"), noise(random, 29, "f8")
+    with scipy.fft.set_backend(grism.fft, only=True):
+        assert_close(scipy.signal.fftconvolve(a, b), np.convolve(a, b))
+
+
+@pytest.mark.skipif(np.finfo(np.longdouble).bits == 64, reason="long double is double here")
+def test_long_double_goes_back_to_scipy(random):
+    x = noise(random, 16, np.longdouble)
+    expected = scipy.fft.rfft(x)
+    assert np.array_equal(grism.fft.rfft(x), expected)
+    with scipy.fft.set_backend(grism.fft):
+        assert np.array_equal(scipy.fft.rfft(x), expected)
+    with scipy.fft.set_backend(grism.fft, only=True), pytest.raises(NotImplementedError):
+        scipy.fft.rfft(x)
+
+
+@pytest.mark.parametrize(
+    ("call", "error", "message"),
+    [
+        (lambda: grism.fft.fft([1, 2], n=0), ValueError, "number of data points"),
+        (lambda: grism.fft.fft([1, 2], axis=1), IndexError, "axes exceeds"),
+        (lambda: grism.fft.fft([1, 2], norm="unit"), ValueError, "norm"),
+        (lambda: grism.fft.fftn([[1, 2]], axes=(0, 0)), ValueError, "unique"),
+        (lambda: grism.fft.rfft([1j, 2]), TypeError, "real"),
+        (lambda: grism.fft.dct([1, 2], type=5), ValueError, "types are 1 to 4"),
+        (lambda: grism.set_device("no such device"), ValueError, "the devices are"),
+    ],
+)
+def test_mistakes_are_named(call, error, message):
+    with pytest.raises(error, match=message):
+        call()
+
+
+def test_the_cache_forgets_the_plan_that_was_used_longest_ago(monkeypatch):
+    compiled, real = [], _running._compile
+    monkeypatch.setattr(_running, "_compile", lambda *key: compiled.append(key) or real(*key))
+    monkeypatch.setattr(grism.fft, "_cache", _running.PlanCache(most_plans=2))
+    for length in 2, 3, 2, 4, 2, 3:
+        grism.fft.fft(np.ones(length))
+    assert [job.transform.shape for _, job, _ in compiled] == [(2,), (3,), (4,), (3,)]
+    grism.fft.clear_cache()
+    assert len(grism.fft._cache) == 0
+
+
+def test_threads_share_plans(random):
+    inputs = noise(random, (20, 6, 16), "c16")
+    with ThreadPoolExecutor(5) as pool:
+        assert_close(np.array(list(pool.map(grism.fft.fft, inputs))), scipy.fft.fft(inputs))
+
+
+def test_without_opencl_the_import_works_and_the_first_use_says_what_to_install(tmp_path):
+    code = """
+import grism, scipy.fft
+assert grism.devices() == []
+with scipy.fft.set_backend(grism.fft):
+    for use in scipy.fft.fft, grism.fft.fft, grism.spectrum:
+        try:
+            use([1.0] * 1024)
+        except grism.Error as error:
+            print(error)
+"""
+    assert run_python(code, OCL_ICD_VENDORS=str(tmp_path)).count("apt install pocl") == 3
+
+
+def test_a_forked_child_does_not_hang():
+    code = """
+import multiprocessing, grism
+grism.fft.fft([1.0, 2.0])
+with multiprocessing.get_context("fork").Pool(1) as pool:
+    print(pool.apply_async(grism.fft.fft, ([1.0, 2.0],)).get(120).real)
+    try:
+        pool.apply_async(grism.get_device).get(120)
+    except grism.Error as error:
+        print(error)
+"""
+    result, message = run_python(code).splitlines()
+    assert result == "[ 3. -1.]" and "spawn" in message

@@ -1,0 +1,105 @@
+import grism
+import numpy as np
+import pytest
+import scipy.ndimage
+import scipy.signal
+
+from support import assert_close, noise
+
+
+def test_convolve_takes_any_layout_and_channels_on_any_axis(random):
+    image, kernel = noise(random, (30, 2, 21), "f4"), noise(random, (3, 5), "f8")
+    expected = scipy.ndimage.convolve(image, kernel[:, None])
+    assert_close(grism.convolve(image, kernel, channel_axis=1), expected)
+    swapped = image.astype(">f4")[::-1]
+    assert_close(grism.convolve(swapped, kernel[::-1].tolist(), channel_axis=-2)[::-1], expected)
+
+
+def test_leading_axes_are_a_batch(random):
+    image, kernel = noise(random, (2, 3, 8, 9), "f4"), noise(random, (4, 3), "f4")
+    expected = scipy.signal.fftconvolve(image, kernel[None, None], "same")
+    assert_close(grism.convolve(image, kernel, edge="zero"), expected)
+
+
+def test_integers_keep_their_type_and_clipping_warns():
+    row = np.array([0, 0, 100, 0, 0], np.uint8)
+    with pytest.warns(RuntimeWarning, match="2 samples were clipped"):
+        assert grism.convolve(row, [1, 2, 3, 4]).tolist() == [0, 100, 200, 255, 255]
+    assert grism.convolve(row, [1, 2, 3, 4], dtype="i2").tolist() == [0, 100, 200, 300, 400]
+
+
+def test_richardson_lucy(random):
+    image, psf = random.random((20, 24), "f4"), random.random((3, 5))
+    estimate, unit = np.ones(image.shape), psf / psf.sum()
+    for _ in range(4):
+        ratio = image / scipy.ndimage.convolve(estimate, unit, mode="wrap")
+        estimate *= scipy.ndimage.correlate(ratio, unit, mode="wrap")
+    assert_close(grism.deconvolve(image, psf, iterations=4, edge="wrap"), estimate.astype("f4"))
+
+
+def test_wiener_undoes_a_mild_blur(random):
+    image, psf = random.random((20, 24), "f4"), np.array([[0.7, 0.2, 0.1]])
+    blurred = scipy.ndimage.convolve(image, psf, mode="wrap")
+    sharp = grism.deconvolve(blurred, psf, method="wiener", balance=1e-9, edge="wrap")
+    assert_close(sharp, image, 1e-4)
+
+
+def test_register(random):
+    a = random.random((32, 48), "f4")
+    shift, correlation = grism.register(a, np.roll(a, (3, -5), (0, 1)))
+    assert shift == pytest.approx((3, -5), abs=0.01) and correlation > 0.99
+
+
+def test_convert_frames_with_padding(random):
+    raw = random.integers(0, 1 << 16, (2, 3, 8), np.uint16)
+    fields = np.stack([raw >> 11, raw >> 5 & 63, raw & 31], axis=-1)[:, :, :5]
+    expected = np.rint(fields * 255.0 / [31, 63, 31])
+    options = {"width": 5, "height": 3, "pitch": 16, "to": "rgb24"}
+    assert np.array_equal(grism.convert(raw, "rgb565le", **options), expected)
+    assert np.array_equal(grism.convert(raw.tobytes()[:42], "RGB565", **options), expected[0])
+    assert np.array_equal(grism.convert(raw, "rgb565le", frames=1, **options), expected[:1])
+
+
+def test_convert_with_levels_and_a_stage(random):
+    raw = random.integers(100, 3000, (4, 6), np.uint16)
+    result = grism.convert(
+        raw,
+        "gray12le",
+        width=6,
+        height=4,
+        to="grayf32le",
+        levels=(100, 3000),
+        on_store=[grism.Stage("value *= gain;", {"gain": "float"})],
+        arguments={"gain": 0.5},
+    )
+    assert_close(result, ((raw - 100) / 5800).astype("f4"))
+
+
+ONES = np.ones((8, 8), "f4")
+
+
+@pytest.mark.parametrize(
+    ("call", "error", "message"),
+    [
+        (lambda: grism.convolve(ONES * np.nan, ONES), ValueError, "NaN"),
+        (lambda: grism.convolve(ONES * 1j, ONES), TypeError, "must be real"),
+        (lambda: grism.convolve(ONES[:0], ONES), ValueError, "no pixels"),
+        (lambda: grism.convolve(ONES, np.ones((2, 2, 2))), ValueError, "more axes"),
+        (lambda: grism.convolve(ONES, ONES, edge="mirror"), ValueError, "one of reflect"),
+        (lambda: grism.convolve(ONES, ONES, dtype=complex), ValueError, "dtype"),
+        (lambda: grism.convolve("a.png", ONES), TypeError, "must hold numbers"),
+        (lambda: grism.deconvolve(ONES, -ONES), ValueError, "positive sum"),
+        (lambda: grism.deconvolve(ONES, ONES, method="rl"), ValueError, "richardson-lucy"),
+        (lambda: grism.register(ONES, ONES[1:]), ValueError, "8x8|8 x 8"),
+        (lambda: grism.convert(bytes(25), "nv12", width=4, height=4), ValueError, "24 bytes"),
+        (
+            lambda: grism.convert(bytes(9), "gray", width=3, height=3, frames=2),
+            ValueError,
+            "hold 1",
+        ),
+        (lambda: grism.convert(bytes(24), "nv13", width=4, height=4), ValueError, "nv12"),
+    ],
+)
+def test_mistakes_are_named(call, error, message):
+    with pytest.raises(error, match=message):
+        call()
