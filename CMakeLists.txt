@@ -34,12 +34,12 @@ add_subdirectory(src/timing)
 
 if(GRISM_PROGRAM OR GRISM_PYTHON)
   add_subdirectory(src/io)
+  add_subdirectory(src/live)
   add_subdirectory(src/display)
 endif()
 
 if(GRISM_PROGRAM)
   add_subdirectory(src/io/images)
-  add_subdirectory(src/live)
   add_subdirectory(src/doctor)
   add_subdirectory(src/cli)
   if(GRISM_WINDOW)
