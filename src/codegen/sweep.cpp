@@ -181,8 +181,11 @@ class ButterflySweep {
     if (part == 1) return;
     const std::size_t split = w_.scheme().vectors ? count : power_split(count);
     const auto row = [split](std::size_t j) { return j < split ? j - 1 : split - 2 + j / split; };
-    const std::string name =
-        w_.use(plan::table(fmt::format("twiddles_{}_{}_{}_{}", n, radix_, count, split), [=] {
+    // Given one table, a compiler holds the forward half's twiddles in registers for the inverse
+    // half. That is worth their room only in Rader's algorithm.
+    const bool apart = conjugate && w_.scheme().method != Method::rader;
+    const std::string name = w_.use(plan::table(
+        fmt::format("twiddles{}_{}_{}_{}_{}", apart ? "_back" : "", n, radix_, count, split), [=] {
           plan::Values values;
           for (std::size_t j = 1; j < count; j += j < split ? 1 : split) {
             for (std::size_t q = 0; q < part; ++q) values.push_back(plan::root(j * q, n));
