@@ -57,16 +57,20 @@ constexpr double cpu_launch = 60000, cpu_bytes_a_cycle = 8;
 /// In cycles or as shares. Fitted to the times of some thousands of kernels on an NVIDIA H100.
 constexpr struct {
   // Device memory: its rate for one compute unit, and the bytes that each piece wastes.
-  double bytes_a_cycle = 13.8, across = 10.1, ragged = 104, straddle = 13.8, short_run = 1.49,
-         fold = 0.207;
+  double bytes_a_cycle = 13.8, across = 8.42, ragged = 92.3, straddle = 23.7, short_run = 1.86,
+         fold = 0.212;
   // For each warp.
-  double operation = 0.254, task = 5.22, tile = 0.104, table = 0.225, cache_line = 0.782,
-         spill = 7.94, spare = 0.771;
+  double operation = 0.238, task = 3.6, tile = 0.0777, table = 0.19, cache_line = 0.894,
+         spill = 5.47, spare = 0.898;
   // For one work-item on its own.
-  double load_wait = 1530, copy_wait = 83.1, table_wait = 254, own_operation = 1.1, alone = 0.769;
+  double load_wait = 1680, copy_wait = 91.3, table_wait = 239, own_operation = 1.25, alone = 0.88;
+  double barrier = 31.6, barrier_a_warp = 3.86;
+  // Registers: a fixed number, and so many for each word of a point.
+  double least_registers = 16.8, butterfly_registers = 1.14, load_registers = 1.05,
+         parked_registers = 3.55, convolution_registers = 7.54;
   // For the whole unit.
-  double starved = 0.207, starved_at = 207, starved_over = 14.8, few_warps = 0.512,
-         few_groups = 0.0171, sweep = 0.00435;
+  double starved = 0.277, starved_at = 197, starved_over = 9.06, few_warps = 0.337,
+         few_groups = 0.0311, sweep = 0.00527;
 } weights;
 
 /// What one work-group asks of its compute unit.
@@ -134,7 +138,8 @@ Demand demand_of(const Job& job, const Scheme& scheme, const std::vector<Sweep>&
     if (sweep.forward && sweep.inverse) demand.cache += weights.table * warps * words * radix;
     demand.cache += weights.tile * warps * radix * words *
                     (real(!sweep.loads) + real(!sweep.stores)) * (halved ? 0.55 : 1);
-    double registers = 1.16 * radix * words * (halved ? 0.6 : 1);
+    demand.chain += weights.barrier + weights.barrier_a_warp * real(scheme.items) / 32;
+    double registers = weights.butterfly_registers * radix * words * (halved ? 0.6 : 1);
     if (sweep.copies()) {
       demand.chain += weights.copy_wait * turns * (scheme.method == Scheme::Method::rader ? 2 : 1);
       registers = 0.83 * (unrolled ? turns : 8) * (words + 1);
@@ -142,8 +147,8 @@ Demand demand_of(const Job& job, const Scheme& scheme, const std::vector<Sweep>&
     if (sweep.loads) {
       demand.chain += weights.load_wait * (unrolled ? 1 : sweep.copies() ? turns / 8 : turns);
       const double held = unrolled ? turns * radix * words : 0;
-      registers =
-          std::max(registers, 1.06 * held / (job.real && job.flow != Flow::inverse ? 2 : 1));
+      registers = std::max(registers, weights.load_registers * held /
+                                          (job.real && job.flow != Flow::inverse ? 2 : 1));
       add_traffic(job, scheme, sweep, false, demand);
     }
     if (sweep.stores) {
@@ -155,10 +160,11 @@ Demand demand_of(const Job& job, const Scheme& scheme, const std::vector<Sweep>&
   }
   const Sweep& last = sweeps.back();
   demand.registers +=
-      16.7 + 2.42 * (words - 2) + words * (1.32 * real(job.twisted) + 7.94 * real(!direct)) +
+      weights.least_registers + 2.42 * (words - 2) +
+      words * (1.32 * real(job.twisted) + weights.convolution_registers * real(!direct)) +
       real(job.state * last.radix * ceil_div(last.tasks * scheme.lines, scheme.items));
-  demand.registers +=
-      words * real(scheme.parked * ceil_div(job.length / scheme.radices[0], scheme.items));
+  demand.registers += weights.parked_registers * words *
+                      real(scheme.parked * ceil_div(job.length / scheme.radices[0], scheme.items));
   demand.cache += weights.cache_line * demand.line_bytes / 128;
   return demand;
 }

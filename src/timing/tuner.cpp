@@ -16,6 +16,18 @@ using Question = plan::Chooser::Question;
 /// Less than this is noise.
 constexpr double clear_gain = 0.985;
 
+/// Leaves out the kernels of schedules that the planner weighed and dropped.
+std::vector<Question> open_choices(plan::Chooser& chooser, const plan::Schedule& schedule) {
+  std::vector<Question> questions = chooser.questions();
+  std::erase_if(questions, [&](const Question& question) {
+    return question.text.starts_with("kernel") &&
+           std::ranges::none_of(schedule.passes, [&](const plan::Pass& pass) {
+             return question.text.ends_with(pass.job.label());
+           });
+  });
+  return questions;
+}
+
 class Tuner {
  public:
   Tuner(const Device& device, const Case& transform)
@@ -29,7 +41,7 @@ class Tuner {
   Plan plan(const plan::Tuning& answers, std::vector<Question>* questions = nullptr) const {
     return Plan(build_fitting(device_, limits_of(device_), answers, [&](plan::Chooser& chooser) {
                   std::vector recipes = {checked_.recipe(chooser)};
-                  if (questions != nullptr) *questions = chooser.questions();
+                  if (questions != nullptr) *questions = open_choices(chooser, recipes[0].schedule);
                   return recipes;
                 }).front());
   }
