@@ -83,8 +83,8 @@ double Chooser::pass_cost(const Job& job) {
 void Chooser::add_splits(const Job& job, Options<Route>& found) {
   const double size = std::log2(static_cast<double>(job.length));
   // Each pass takes several lines at a time, so none can use all the local memory for one.
-  const double reach =
-      std::min(11.5, std::log2(static_cast<double>(limits_.local_bytes / job.point_bytes())) - 2);
+  const std::size_t room = limits_.local_bytes / job.point_bytes();
+  const double reach = std::min(11.5, std::log2(static_cast<double>(room)) - 2);
   const double passes = std::max(2.0, std::ceil(size / std::max(reach, 2.0)));
   std::vector<std::size_t> all = divisors(job.length), heads;
   if (all.size() <= 2) return;

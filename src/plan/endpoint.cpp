@@ -84,9 +84,9 @@ std::string Endpoint::contents() const {
 }
 
 void Endpoint::require_distinct_elements() const {
-  std::vector<Extent> extents;
+  std::vector<Extent> extents(shape.size());
   for (std::size_t axis = 0; axis < shape.size(); ++axis) {
-    extents.push_back({magnitude(storage.strides[axis]), shape[axis]});
+    extents[axis] = {magnitude(storage.strides[axis]), shape[axis]};
   }
   if (raw || nested(extents, 1)) return;
   // Axes may interleave without meeting, which only a count can tell.

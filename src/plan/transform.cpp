@@ -198,7 +198,7 @@ Schedule Transform::axis_by_axis(Chooser& chooser, const std::vector<std::size_t
       step.in.layers.push_back(bounded(axis, input_.shape[axis]));
     }
     if (shape[axis] < extent(axis, false)) step.out.layers.push_back(bounded(axis, shape[axis]));
-    scheduler.add(cosines ? as_fft(std::move(step), problem_) : step);
+    scheduler.add(cosines ? as_fft(step, problem_) : step);
   }
   if (axes.empty()) scheduler.add_copy(shape, in_, end);
   if (detour) scheduler.add_copy(shape, end, out_);
