@@ -88,8 +88,11 @@ class Bench:
         row(work, ms, f"{self.peer} fftconvolve", theirs, difference(result, expected))
         if not self.on_gpu:
             return
-        rows, columns = (smooth_lengths(length + 31)[:4] for length in image.shape)
-        trials = [self.cufft(image, kernel, (down, across)) for down in rows for across in columns]
+        # cuFFT gets the best width, and then the best height, of the five shortest that it likes.
+        rows, columns = (smooth_lengths(length + 31)[:5] for length in image.shape)
+        trials = [self.cufft(image, kernel, (rows[0], across)) for across in columns]
+        across = min(trials, key=lambda trial: trial[0])[1][1]
+        trials += [self.cufft(image, kernel, (down, across)) for down in rows[1:]]
         theirs, shape, expected = min(trials, key=lambda trial: trial[0])
         peer = f"cuFFT, spectrum kept, already padded to {shape[1]}x{shape[0]}"
         row(work, ms, peer, theirs, difference(result, expected))
@@ -154,8 +157,11 @@ class Bench:
             return self.fft.irfftn(spectrum, shape, overwrite_x=True)
 
         def iterate() -> Array:
-            estimate, ratio = xp.ones_like(observed), xp.ones_like(observed)
-            estimate *= convolve(observed / convolve(estimate, blur), mirror)
+            ratio = xp.ones_like(observed)
+            # The flat first estimate blurs to 1.
+            estimate = convolve(observed, mirror)
+            if shape != stack.shape:
+                estimate = xp.pad(estimate[inside], margins, "symmetric")
             for _ in range(ITERATIONS - 1):
                 xp.divide(stack, convolve(estimate, blur)[inside], out=ratio[inside])
                 estimate *= convolve(ratio, mirror)

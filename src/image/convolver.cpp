@@ -17,17 +17,20 @@ bool is_cpu(const Device& device) {
 
 /// The direct kernel is unrolled, so the limits also keep its compilation short.
 bool direct_is_faster(const Device& device, const Weights& kernel) {
-  const std::size_t plane_limit = is_cpu(device) ? 25 * 25 : 13 * 13;
+  const std::size_t plane_limit = is_cpu(device) ? 25 * 25 : 11 * 11;
   return kernel.extent[1] <= 31 && kernel.extent[2] <= 31 &&
          kernel.extent[1] * kernel.extent[2] <= plane_limit &&
          kernel.values.size() <= 2 * plane_limit;
 }
 
+Stage with_column(Stage stage, std::size_t axis) {
+  stage.code.insert(0, fmt::format("const uint column = index[{}];\n", axis));
+  return stage;
+}
+
 Plan fourier_plan(const Device& device, const FilterJob& job, const Weights& kernel,
                   const Stage& load, const Stage& store) {
-  ConvolutionProblem problem = circular_problem(job, kernel.first_axis());
-  problem.input.stages = {load};
-  problem.output.stages = {store};
+  ConvolutionProblem problem = circular_problem(job, kernel.first_axis(), load, store);
   // An array that wraps around needs no more padding, which pays if its lengths transform fast.
   const auto fast = [](std::size_t length) { return plan::largest_prime_factor(length) <= 13; };
   if (job.padded_edge() == Edge::wrap && std::ranges::all_of(problem.shape, fast)) {
@@ -42,14 +45,17 @@ Plan fourier_plan(const Device& device, const FilterJob& job, const Weights& ker
 
 }  // namespace
 
-ConvolutionProblem circular_problem(const FilterJob& job, std::size_t first_axis) {
+ConvolutionProblem circular_problem(const FilterJob& job, std::size_t first_axis, const Stage& load,
+                                    const Stage& store) {
   const Extent padded = job.padded();
   const Shape shape(padded.begin() + first_axis, padded.end());
   return {.shape = shape,
           .kernel_shape = shape,
           .mode = ConvolutionProblem::Mode::circular,
           .batch = job.colours * count_of(padded) / element_count(shape),
-          .precision = job.precision};
+          .precision = job.precision,
+          .input = {.stages = {with_column(load, shape.size())}},
+          .output = {.stages = {with_column(store, shape.size() + 1)}}};
 }
 
 Convolver::Convolver(const Device& device, const FilterJob& job, const Weights& kernel,
@@ -73,10 +79,11 @@ Convolver::Direct Convolver::direct(const Device& device, const FilterJob& job,
           "#define LANES {}\n#define DEPTH {}\n#define SHEETS {}\n#define PADDED_EDGE {}\n"
           "#define KERNEL_PLANES {}\n#define KERNEL_ROWS {}\n#define KERNEL_COLUMNS {}\n"
           "#define STAGE_PARAMETERS global void* source, global uint* clipped, REAL gain, "
-          "REAL restore, int first_iteration\n"
-          "#define STAGE_ARGUMENTS source, clipped, gain, restore, first_iteration\n"
-          "REAL load(global void* buffer, uint offset, STAGE_PARAMETERS) {{ {} }}\n"
-          "void store(global void* buffer, uint offset, REAL value, STAGE_PARAMETERS) {{ {} }}\n",
+          "REAL restore\n"
+          "#define STAGE_ARGUMENTS source, clipped, gain, restore\n"
+          "REAL load(global void* buffer, uint offset, uint column, STAGE_PARAMETERS) {{ {} }}\n"
+          "void store(global void* buffer, uint offset, uint column, REAL value, STAGE_PARAMETERS) "
+          "{{ {} }}\n",
           lanes, depth, sheets, static_cast<int>(job.padded_edge()), kernel.extent[0],
           kernel.extent[1], kernel.extent[2], load.code, store.code) +
 #include "image/direct.cl.inc"
@@ -95,9 +102,7 @@ void Convolver::enqueue(cl_mem input, cl_mem output, const FilterRun& run, cl_me
     return;
   }
   const auto launch = [&](auto gain, auto restore) {
-    direct_->kernel
-        .with(input, output, direct_->weights, run.source, run.clipped, gain, restore,
-              run.first_iteration)
+    direct_->kernel.with(input, output, direct_->weights, run.source, run.clipped, gain, restore)
         .enqueue(device_.queue(), direct_->range);
   };
   if (precision_ == Precision::f64) {

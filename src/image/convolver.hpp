@@ -33,6 +33,7 @@ class Convolver {
 };
 
 /// The circular convolution of a job's padded array, along `first_axis` and the axes after it.
-ConvolutionProblem circular_problem(const FilterJob& job, std::size_t first_axis);
+ConvolutionProblem circular_problem(const FilterJob& job, std::size_t first_axis, const Stage& load,
+                                    const Stage& store);
 
 }  // namespace grism::image

@@ -31,12 +31,14 @@ __attribute__((always_inline)) void add_plane(lanes_t* sums, bool inside, uint s
     REAL line[LINE];
     if (inside) {
       UNROLL_ON_GPU
-      for (int i = 0; i < LINE; ++i) line[i] = load(buffer, start + left + i, STAGE_ARGUMENTS);
+      for (int i = 0; i < LINE; ++i) {
+        line[i] = load(buffer, start + left + i, left + i, STAGE_ARGUMENTS);
+      }
     } else {
       UNROLL_ON_GPU
       for (int i = 0; i < LINE; ++i) {
         const int column = image_inside(left + i, PADDED_COLUMNS, PADDED_EDGE);
-        line[i] = column < 0 ? 0 : load(buffer, start + column, STAGE_ARGUMENTS);
+        line[i] = column < 0 ? 0 : load(buffer, start + column, column, STAGE_ARGUMENTS);
       }
     }
     UNROLL_ON_GPU
@@ -86,7 +88,7 @@ kernel void convolve(global void* input, global void* output, constant REAL* wei
     STORE_LANES(sums[r], values);
     const uint start = (sheet * PADDED_ROWS + y + r) * PADDED_COLUMNS + x;
     for (int i = 0; i < min(LANES, PADDED_COLUMNS - x); ++i) {
-      store(output, start + i, values[i], STAGE_ARGUMENTS);
+      store(output, start + i, x + i, values[i], STAGE_ARGUMENTS);
     }
   }
 }

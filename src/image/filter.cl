@@ -36,11 +36,12 @@ int image_continued(int x, int length, int padded, int edge) {
   return image_inside(x < (length + padded + 1) / 2 ? x : x - padded, length, edge);
 }
 
-// The `at` of the sample that an element of the padded array stands for, or -1 for none.
-int image_behind(uint element, int edge) {
+// The `at` of the sample that an element of the padded array stands for, or -1 for none. With its
+// column given, the divisions are the same for a whole row, and the compiler does them once.
+int image_behind(uint element, uint column, int edge) {
   if (PADDED_PLANES == PLANES && PADDED_ROWS == ROWS && PADDED_COLUMNS == COLUMNS) return element;
-  const uint line = element / PADDED_COLUMNS, sheet = line / PADDED_ROWS;
-  const int x = image_continued(element % PADDED_COLUMNS, COLUMNS, PADDED_COLUMNS, edge);
+  const uint line = (element - column) / PADDED_COLUMNS, sheet = line / PADDED_ROWS;
+  const int x = image_continued(column, COLUMNS, PADDED_COLUMNS, edge);
   const int y = image_continued(line % PADDED_ROWS, ROWS, PADDED_ROWS, edge);
   const int z = image_continued(sheet % PADDED_PLANES, PLANES, PADDED_PLANES, edge);
   return (x | y | z) < 0 ? -1 : ((sheet / PADDED_PLANES * PLANES + z) * ROWS + y) * COLUMNS + x;

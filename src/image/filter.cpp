@@ -40,20 +40,19 @@ Stage FilterJob::stage(std::string name, std::string code) const {
       .buffer("void", "source")
       .buffer("uint", "clipped")
       .scalar(real, "gain")
-      .scalar(real, "restore")
-      .scalar("int", "first_iteration");
+      .scalar(real, "restore");
 }
 
 Stage FilterJob::unpack() const {
   if (margin == Extent{}) return stage("unpack", "return image_read(buffer, offset) * gain;");
   return stage("unpack",
-               "const int at = image_behind(offset, EDGE);\n"
-               "return at < 0 ? 0 : image_read(buffer, at) * gain;");
+               "const int at = image_behind(offset, column, EDGE);\n"
+               "return image_read(buffer, max(at, 0)) * (at < 0 ? 0 : gain);");
 }
 
 Stage FilterJob::pack() const {
   return stage("pack",
-               "const int at = image_behind(offset, edge_zero);\n"
+               "const int at = image_behind(offset, column, edge_zero);\n"
                "if (at >= 0) image_write(buffer, at, value * restore, clipped);");
 }
 
@@ -63,11 +62,7 @@ Buffer FilterJob::upload(const Device& device, const std::vector<double>& values
 }
 
 std::vector<Argument> FilterRun::arguments() const {
-  return {{"source", source},
-          {"clipped", clipped},
-          {"gain", gain},
-          {"restore", restore},
-          {"first_iteration", first_iteration}};
+  return {{"source", source}, {"clipped", clipped}, {"gain", gain}, {"restore", restore}};
 }
 
 std::size_t fast_length(std::size_t least) {

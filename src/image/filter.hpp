@@ -31,7 +31,7 @@ struct FilterJob {
   /// filter.cl and its macros.
   std::string definitions() const;
   /// A stage that reaches memory itself, and sees `FilterRun::arguments`. Its `offset` counts
-  /// through [channel][plane][row][column] of the padded array.
+  /// through [channel][plane][row][column] of the padded array, and `column` is the last of those.
   Stage stage(std::string name, std::string code) const;
   Stage unpack() const;
   Stage pack() const;
@@ -46,7 +46,6 @@ struct FilterRun {
   /// A `uint` that counts clipped samples.
   cl_mem clipped = nullptr;
   double gain = 1, restore = 1;
-  cl_int first_iteration = 0;
   /// With it, a long run waits for the device now and then to tell how far it is.
   std::function<void(double)> progress = {};
 

@@ -56,9 +56,8 @@ Extent wiener_margin(const FilterJob& job, const Weights& psf) {
 
 Filter wiener_filter(const Device& device, const FilterJob& job, const Weights& psf,
                      double balance) {
-  ConvolutionProblem problem = circular_problem(job, psf.first_axis());
-  problem.input.stages = {job.unpack()};
-  problem.output.stages = {job.pack()};
+  const ConvolutionProblem problem =
+      circular_problem(job, psf.first_axis(), job.unpack(), job.pack());
   const Plan plan = plan_convolution(
       device, problem,
       inverse_kernel(device, job, problem.shape, psf.wound(extent_of(problem.shape)), balance));

@@ -212,6 +212,17 @@ def test_away_from_the_edge_the_default_is_scikit_images_too() -> None:
     assert_close(result[16:-16, 8:-8], expected[16:-16, 8:-8], 1e-5)
 
 
+def test_an_edge_takes_no_light_from_the_opposite_one() -> None:
+    image, psf = random(45, 45), bump(5, 3)
+    brighter = image.copy()
+    brighter[30:] *= 10
+    brighter[:, 30:] *= 10
+    before, after = (
+        filtered("deconvolve", a, psf, "--iterations", 4)[0] for a in (image, brighter)
+    )
+    assert_close(after[:10, :10], before[:10, :10])
+
+
 @pytest.mark.parametrize(
     "command, kernel, words, status, message",
     [
