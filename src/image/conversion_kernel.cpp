@@ -57,8 +57,7 @@ Colour colour_of(const Conversion& conversion, const PixelFormat& format) {
 
 /// A GPU needs several loads in flight from each work-item to keep its memory busy.
 int rows_per_item(const Device& device, const PixelFormat& from) {
-  if (device.info().type == DeviceInfo::Type::cpu) return from.model == Model::bayer ? 2 : 1;
-  return from.model == Model::bayer || from.block_pixels() > 2 ? 2 : 4;
+  return device.info().type == DeviceInfo::Type::cpu && from.model != Model::bayer ? 1 : 2;
 }
 
 std::array<std::size_t, 3> group_for(const opencl::Kernel& kernel) {
