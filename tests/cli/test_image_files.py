@@ -1,6 +1,7 @@
 """Image files as Pillow, tifffile, ffmpeg and NumPy write and read them."""
 
 import io
+import os
 import struct
 import subprocess
 import zlib
@@ -10,7 +11,7 @@ from typing import Any
 import numpy as np
 import pytest
 import tifffile
-from PIL import Image
+from PIL import Image, ImageOps
 from program import grism, save
 
 
@@ -81,6 +82,16 @@ def test_jpeg_whatever_its_name(mode: str) -> None:
     expected = np.array(Image.open("a.png"))
     assert_holds("a.png", expected)
     assert abs(np.array(Image.open(copy("a.png", "b.jpeg")), float) - expected).mean() < 2
+
+
+@pytest.mark.parametrize("orientation", range(1, 10))
+def test_a_cameras_jpeg_is_turned_upright(orientation: int) -> None:
+    exif = Image.Exif()
+    exif.endian = "<>"[orientation % 2]
+    exif[0x10F], exif[0x112] = "maker", orientation
+    shape = (13, 9) if 5 <= orientation <= 8 else (9, 13)
+    Image.fromarray(samples("u1", *shape, 3)).save("a.jpg", exif=exif)
+    assert_holds("a.jpg", np.array(ImageOps.exif_transpose(Image.open("a.jpg"))))
 
 
 @pytest.mark.parametrize(
@@ -180,6 +191,8 @@ def test_kernels_come_as_pictures_too() -> None:
         "  1  \u22120,5   2\r0,25   +3   4\r",
         "A\tB\tC\n1\t-1/2\t2\t\n\n1/4\t3\t4\t\n",
         "sep=,\n1, -.5, 2,\n.25, 3, 4,\n",
+        "```csv\n1,-0.5,2 # top\n0.25,3,4\n```\n",
+        "1,000;-0,500;2\n0,250;3;4\n",
     ],
 )
 def test_a_csv_matrix_as_people_save_it(text: str) -> None:
@@ -193,6 +206,10 @@ def test_a_csv_matrix_as_people_save_it(text: str) -> None:
         (b"l,2,3\n4,5,6\n", 'line 1, column 1: "l" is not a number'),
         (b"1,2\n3,nan\n", 'line 2, column 2: "nan"'),
         (b",0,1\n0,1,2\n1,3,4\n", "line 1, column 1"),
+        (b"#DIV/0!,2\n3,4\n", 'line 1, column 1: "#DIV/0!"'),
+        (b"n/a\n1\n2\n", 'line 1, column 1: "n/a"'),
+        (b'1,2\n"-1,200",3\n', 'line 2: in 1,200, the "," may mark thousands'),
+        (b"1.200;0,5\n", 'in 1.200, the "." may mark thousands'),
         ("1,2".encode("utf-16"), "UTF-16"),
         (b"\n\n", "no numbers"),
         (b"", "empty"),
@@ -237,6 +254,11 @@ def test_absurd_sizes_are_refused() -> None:
         encoded("npy").replace(b"(40, 50), }" + b" " * 20, b"(400000000000, 500000000000), }"),
     ]:
         assert "claims" in refusal(save("a", contents))
+
+
+def test_a_file_larger_than_memory_is_refused_unread() -> None:
+    os.truncate(save("a.npy", encoded("npy")), 2**42)
+    assert "half this computer's memory" in refusal("a.npy")
 
 
 def test_arrays_that_are_no_image_are_named() -> None:

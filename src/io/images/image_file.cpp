@@ -88,11 +88,14 @@ void check_claim(const ImageFormat& format, std::size_t file_bytes, double ratio
     refuse("it is damaged or cut short: it claims {} pixels, which {} bytes cannot hold", size,
            file_bytes);
   }
+  check_room(bytes, fmt::format("it claims {} pixels, which take", size));
+}
+
+void check_room(double bytes, const std::string& lead) {
   const auto memory = static_cast<double>(sysconf(_SC_PHYS_PAGES) * sysconf(_SC_PAGESIZE));
-  if (bytes > memory) {
-    refuse("it claims {} pixels, which take {:.0f} bytes, but this computer has {:.0f}", size,
-           bytes, memory);
-  }
+  if (2 * bytes <= memory) return;
+  refuse("{} {:.0f} bytes, but the limit is half this computer's memory, {:.0f}", lead, bytes,
+         memory / 2);
 }
 
 float from_half(std::uint16_t bits) {
@@ -117,6 +120,7 @@ ImageFile read_image(const std::string& path) {
     const Codec& codec = codec_to_read(file, path);
     for (std::size_t held = 0; held != file.size();) {
       held = file.size();
+      check_room(static_cast<double>(bytes->size().value_or(held)), "it holds");
       file.resize(bytes->size().value_or(2 * held));
       file.resize(held + bytes->read(held, std::as_writable_bytes(std::span(file)).subspan(held)));
     }

@@ -30,6 +30,10 @@ struct ImageFile {
 /// PNG, JPEG, TIFF, .npy or a CSV matrix, whatever its name. "-" is standard input.
 ImageFile read_image(const std::string& path);
 
+/// An image and its file are in memory together, so this refuses more than half of it. `lead` is
+/// the message up to the size.
+void check_room(double bytes, const std::string& lead);
+
 /// Whether `encode_image` knows the path's ending.
 bool names_an_image(const std::string& path);
 bool holds_stacks(const std::string& path);

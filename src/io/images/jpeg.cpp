@@ -4,6 +4,7 @@
 
 #include <jerror.h>
 
+#include <algorithm>
 #include <cstdlib>
 
 #include "io/images/codecs.hpp"
@@ -52,6 +53,48 @@ class Jpeg {
   char message_[JMSG_LENGTH_MAX] = {};
 };
 
+/// From 1 to 8. An EXIF block is laid out as a TIFF, and the tag is in its first directory.
+std::size_t exif_orientation(jpeg_saved_marker_ptr marker) {
+  for (; marker != nullptr; marker = marker->next) {
+    std::string_view block(reinterpret_cast<const char*>(marker->data), marker->data_length);
+    if (!block.starts_with(std::string_view("Exif\0\0", 6))) continue;
+    block.remove_prefix(6);
+    const auto number = [&](std::size_t at, std::size_t bytes) {
+      std::size_t value = 0;
+      for (std::size_t i = 0; i < bytes && at + bytes <= block.size(); ++i) {
+        const char byte = block[at + (block[0] == 'M' ? i : bytes - 1 - i)];
+        value = value << 8 | static_cast<unsigned char>(byte);
+      }
+      return value;
+    };
+    const std::size_t directory = number(4, 4);
+    for (std::size_t i = 0; i < number(directory, 2); ++i) {
+      const std::size_t entry = directory + 2 + 12 * i, value = number(entry + 8, 2);
+      if (number(entry, 2) == 0x112 && value >= 1 && value <= 8) return value;
+    }
+  }
+  return 1;
+}
+
+/// Cameras store the sensor's rows, and only note which way up they were held.
+Image upright(Image stored, std::size_t orientation) {
+  if (orientation == 1) return stored;
+  const std::size_t rows = stored.format.shape[0], columns = stored.format.shape[1];
+  const std::size_t channels = stored.format.channels;
+  const bool transposed = orientation >= 5, from_right = orientation % 4 >= 2;
+  const bool from_bottom = orientation % 4 == 3 || orientation % 4 == 0;
+  Image shown = stored;
+  Shape& shape = shown.format.shape;
+  if (transposed) shape = {columns, rows};
+  image::for_each_index({1, shape[0], shape[1]}, [&](image::Extent at) {
+    const std::size_t y = from_bottom ? shape[0] - 1 - at[1] : at[1];
+    const std::size_t x = from_right ? shape[1] - 1 - at[2] : at[2];
+    std::copy_n(&stored.bytes[(transposed ? x * columns + y : y * columns + x) * channels],
+                channels, &shown.bytes[(at[1] * shape[1] + at[2]) * channels]);
+  });
+  return shown;
+}
+
 }  // namespace
 
 ImageFile decode_jpeg(std::string_view file) {
@@ -60,8 +103,10 @@ ImageFile decode_jpeg(std::string_view file) {
   jpeg.run([&] {
     jpeg_create_decompress(state);
     jpeg_mem_src(state, reinterpret_cast<const unsigned char*>(file.data()), file.size());
+    jpeg_save_markers(state, JPEG_APP0 + 1, 0xFFFF);
     jpeg_read_header(state, TRUE);
   });
+  const std::size_t orientation = exif_orientation(state->marker_list);
   if (state->out_color_space != JCS_GRAYSCALE && state->out_color_space != JCS_RGB) {
     refuse("the JPEG is in CMYK; save it as RGB or grey");
   }
@@ -82,7 +127,7 @@ ImageFile decode_jpeg(std::string_view file) {
     }
     jpeg_finish_decompress(state);
   });
-  return {{format, std::move(bytes)}};
+  return {upright({format, std::move(bytes)}, orientation)};
 }
 
 std::string encode_jpeg(const ImageView& image, const TiffNotes& /*notes*/) {
