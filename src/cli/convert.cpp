@@ -1,5 +1,7 @@
 #include <fmt/core.h>
 
+#include <utility>
+
 #include "cli/console.hpp"
 #include "cli/frame_options.hpp"
 #include "cli/json.hpp"
@@ -28,18 +30,21 @@ int run(Options& options) {
     throw UsageError("--json and OUT cannot share standard output");
 
   Conversion conversion = frames.conversion(to);
+  check_output(output, {input, "/dev/stdin"});
   io::RawFrames source(input, conversion.from, frames.limit());
   io::FrameWriter writer(output, conversion.from, to, source.count());
   conversion.to = writer.layout();
   const Device device = options.device();
   Progress progress("Converting");
+  const auto report = [&, first = true](std::size_t done) mutable {
+    if (std::exchange(first, false)) catch_interrupt();
+    std::optional<double> fraction;
+    if (source.count()) fraction = static_cast<double>(done) / static_cast<double>(*source.count());
+    progress.update(fraction, fmt::format("{} frames", done));
+  };
   const std::size_t count =
-      io::convert_frames(device, conversion, source, writer, [&](std::size_t done) {
-        std::optional<double> fraction;
-        if (source.count())
-          fraction = static_cast<double>(done) / static_cast<double>(*source.count());
-        progress.update(fraction, fmt::format("{} frames", done));
-      });
+      io::convert_frames(device, conversion, source, writer, report, interrupted);
+  erase_progress();
   if (options.json()) {
     Json::object({{"frames", count},
                   {"width", conversion.to.width},

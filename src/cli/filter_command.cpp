@@ -59,13 +59,16 @@ void FilterCommand::run(const std::string& activity, const Apply& apply, const s
   if (output_ != "-" && !io::names_an_image(output_)) {
     throw UsageError(fmt::format("{} must end in .png, .tif, .jpg, .npy or .csv", output_));
   }
+  check_output(output_, {image_, kernel_, "/dev/stdin"});
   io::ImageFile file = io::read_image(image_);
   const Image kernel = io::read_kernel(kernel_, file);
   ImageFormat format = file.image.format;
   format.sample = settings_.sample.value_or(format.sample);
   io::check_writable(output_, format, ", or pass --type uint8, and --scale if the values need it");
-  // Opened now, so that a folder that is missing does not cost the work.
-  OutputFile output(output_);
+  // Tried now, so that a folder that takes no files does not cost the work.
+  if (std::error_code ignored; !std::filesystem::is_other(output_, ignored)) {
+    const OutputFile trial(output_);
+  }
 
   const Device device = options_.device();
   const Filtered result = [&] {
@@ -74,8 +77,7 @@ void FilterCommand::run(const std::string& activity, const Apply& apply, const s
     return apply(device, file.image, kernel, settings_);
   }();
   file.image = {};
-  output.write(io::encode_image(output_, result.image, file.notes));
-  output.finish();
+  write_file(output_, io::encode_image(output_, result.image, file.notes));
 
   const char* type = image::type_of(format.sample).name;
   if (result.clipped != 0) {

@@ -1,6 +1,7 @@
 """grism convert. tests/image checks each format against exact maths; ffmpeg is a second opinion."""
 
 import json
+import os
 import subprocess
 from pathlib import Path
 
@@ -114,6 +115,13 @@ def test_many_frames_become_a_stack_or_numbered_images() -> None:
     for name in (source, "-"):
         errors = grism("convert", name, "c.png", *GREY, piped=frames.tobytes(), status=1).errors
         assert "frame%04d.png" in errors and not Path("c.png").exists()
+
+
+def test_an_output_that_cannot_be_made_is_refused_at_once() -> None:
+    os.truncate(save("a", b""), 15 * 2**38)
+    for name, message in [("b.tif", "half this computer's memory"), ("b.MP4", "to ffmpeg")]:
+        assert message in grism("convert", "a", name, *GREY, status=1).errors
+    assert os.listdir() == ["a"]
 
 
 def test_a_stage_changes_each_pixel_and_its_mistake_is_named() -> None:

@@ -3,11 +3,13 @@
 #include <algorithm>
 
 #include "opencl/memory.hpp"
+#include "support/fail.hpp"
 
 namespace grism::io {
 
 std::size_t convert_frames(const Device& device, const Conversion& conversion, RawFrames& source,
-                           FrameWriter& writer, const std::function<void(std::size_t)>& progress) {
+                           FrameWriter& writer, const std::function<void(std::size_t)>& progress,
+                           const std::function<bool()>& stopped) {
   const std::size_t from_bytes = conversion.from.frame_bytes();
   const std::size_t to_bytes = conversion.to.frame_bytes();
   // Small frames go in batches, but a pipe may be live, so its frames do not wait for each other.
@@ -19,13 +21,23 @@ std::size_t convert_frames(const Device& device, const Conversion& conversion, R
   const std::span<std::byte> host = staging.bytes();
   const Converter converter(device, conversion);
   std::size_t done = 0;
-  while (const std::size_t frames = source.read(done, host.first(input.size()))) {
+  const auto read = [&]() -> std::size_t {
+    try {
+      return stopped() ? 0 : source.read(done, host.first(input.size()));
+    } catch (const Error&) {
+      // The same Ctrl-C may have ended the pipe's writer inside a frame.
+      if (stopped()) return 0;
+      throw;
+    }
+  };
+  while (const std::size_t frames = read()) {
     input.write(host.first(frames * from_bytes));
     converter.enqueue(device.queue(), input, output, frames);
     output.read(host.first(frames * to_bytes));
     writer.write(host.first(frames * to_bytes));
     progress(done += frames);
   }
+  if (done < source.count().value_or(0)) fail(Error::Kind::io, "stopped after {} frames", done);
   writer.finish();
   return done;
 }

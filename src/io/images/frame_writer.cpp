@@ -42,13 +42,16 @@ FrameWriter::FrameWriter(std::string path, const FrameLayout& source, const std:
                          std::optional<std::size_t> frames)
     : path_(std::move(path)),
       layout_{wanted.empty() ? "rgba" : wanted, source.width, source.height} {
+  const std::string ending = lower_case(std::filesystem::path(path_).extension().string());
   if (!names_an_image(path_)) {
-    raw_.emplace(path_);
+    require(!contains(" .avi .bmp .exr .gif .mkv .mov .mp4 .pgm .ppm .webm .webp .y4m ",
+                      " " + ending + " "),
+            "cannot write {} files; write .png, .tif or .raw, or pipe the frames to ffmpeg",
+            ending);
     return;
   }
   const PixelFormat& model = image::pixel_format(wanted.empty() ? source.format : wanted);
-  const std::string name = lower_case(path_);
-  const bool jpeg = name.ends_with(".jpg") || name.ends_with(".jpeg");
+  const bool jpeg = ending == ".jpg" || ending == ".jpeg";
   std::tie(layout_.format, image_.format) =
       image_like(model, model.depth(3) != 0 || (wanted.empty() && !jpeg));
   image_.format.shape = {source.height, source.width};
@@ -57,14 +60,18 @@ FrameWriter::FrameWriter(std::string path, const FrameLayout& source, const std:
 }
 
 void FrameWriter::check_count(std::size_t frames) const {
-  require(frames == 1 || numbered(path_, 1) || holds_stacks(path_),
+  if (numbered(path_, 1)) return;
+  require(frames == 1 || holds_stacks(path_),
           "{} holds one frame, but there are more; write .tif, or a name such as frame%04d.png, or "
           "pass --frames 1",
           path_);
+  check_room(static_cast<double>(frames) * static_cast<double>(layout_.frame_bytes()),
+             fmt::format("write raw or numbered frames: a stack of {} takes", frames));
 }
 
 void FrameWriter::write(std::span<const std::byte> frames) {
-  if (raw_) {
+  if (!names_an_image(path_)) {
+    if (!raw_) raw_.emplace(path_);
     raw_->write({reinterpret_cast<const char*>(frames.data()), frames.size()});
     return;
   }
