@@ -9,7 +9,7 @@ import numpy as np
 import pytest
 import tifffile
 from PIL import Image
-from program import grism, save
+from program import grism, long, save
 
 GREY = ["--from", "gray", "--size", "5x3"]
 
@@ -27,12 +27,12 @@ def ffmpeg(*words: str, piped: bytes = b"") -> bytes:
     [
         ("nv12", "bt709", "limited"),
         ("uyvy422", "bt601", "full"),
-        ("yuyv422", "bt2020", "limited"),
+        pytest.param("yuyv422", "bt2020", "limited", marks=long),
         ("p010le", "bt709", "limited"),
-        ("yuv420p", "bt601", "limited"),
+        pytest.param("yuv420p", "bt601", "limited", marks=long),
         ("rgb565le", None, None),
-        ("rgb555le", None, None),
-        ("bgr24", None, None),
+        pytest.param("rgb555le", None, None, marks=long),
+        pytest.param("bgr24", None, None, marks=long),
     ],
 )
 def test_piped_frames_are_within_a_code_of_ffmpegs(name: str, matrix: str, levels: str) -> None:

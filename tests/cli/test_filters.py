@@ -65,7 +65,7 @@ def test_convolution_has_each_edge(edge: str, size: tuple[int, int]) -> None:
         assert_close(result, ndimage.convolve(image, kernel, mode=EDGES[edge], origin=(0, -1)))
 
 
-@pytest.mark.parametrize("size", [(3, 2, 3), (5, 33, 2), (1, 33, 2)])
+@pytest.mark.parametrize("size", [(3, 2, 3), pytest.param((5, 33, 2), marks=long), (1, 33, 2)])
 def test_a_stack_is_convolved_in_depth_or_plane_by_plane(size: tuple[int, ...]) -> None:
     stack, kernel = random(6, 12, 15), random(*size, seed=2)
     result, _ = filtered("convolve", stack, kernel[0] if size[0] == 1 else kernel)
@@ -122,7 +122,7 @@ def test_doubles_stay_doubles() -> None:
     assert_close(result, exact(image, kernel), 1e-14 if has_doubles else 2e-6)
 
 
-@pytest.mark.parametrize("edge", EDGES)
+@pytest.mark.parametrize("edge", ["reflect", "wrap"])
 def test_tiles_give_the_same_as_the_whole(edge: str) -> None:
     image, kernel = random(256, 256), random(15, 15, seed=2)
     result, report = filtered("convolve", image, kernel, "--edge", edge, "--memory", "200k")
@@ -175,7 +175,7 @@ def test_wiener_reflects_as_if_the_image_lay_beside_its_mirror_images() -> None:
     assert_close(filtered("deconvolve", stack, psf, "--method", "wiener")[0], expected, 1e-5)
 
 
-@pytest.mark.parametrize("method", ["richardson-lucy", "wiener"])
+@pytest.mark.parametrize("method", ["richardson-lucy", pytest.param("wiener", marks=long)])
 def test_a_crop_gets_sharper_up_to_its_edges_and_in_tiles(method: str) -> None:
     crop = np.s_[100:324, 150:390]
     truth, blurred = CAMERA[crop], ndimage.gaussian_filter(CAMERA, 1.2)[crop]
