@@ -2,6 +2,8 @@
 
 #include <fmt/format.h>
 
+#include <algorithm>
+
 #include "codegen/side.hpp"
 #include "plan/roots.hpp"
 #include "plan/tables.hpp"
@@ -298,7 +300,10 @@ std::size_t open_tasks(Writer& w, const plan::Sweep& sweep, bool unroll) {
 }
 
 std::size_t open_line(Writer& w, bool stores) {
-  const std::string exists = declare_line(w, !stores);
+  // A caller's stage may count or add up what it sees, so it must see each element once.
+  const bool staged = std::ranges::any_of(
+      w.pass.in.layers, [](const plan::Layer& layer) { return !layer.definitions.empty(); });
+  const std::string exists = declare_line(w, !stores && !staged);
   if (exists.empty()) return 0;
   w.line("if ({}) {{", exists);
   return 1;

@@ -65,8 +65,9 @@ def test_every_form_sees_its_offset_and_its_user_data(ours, queue, transform, lo
         transform.assert_close(transform.run(plan, queue, values), expected)
 
 
-def test_a_callback_runs_once_for_each_stored_element(ours, queue):
-    transform = Transform((6, 4), Side(clfft.REAL), Side(clfft.HERMITIAN), batch=3)
+@pytest.mark.parametrize("lengths", [(24,), (6, 4)])
+def test_a_callback_runs_once_for_each_stored_element(ours, queue, lengths):
+    transform = Transform(lengths, Side(clfft.REAL), Side(clfft.HERMITIAN), batch=3)
     count = "atomic_inc((global int*)user + at);"
     # One source holds both functions, and a type of its own.
     text = f"""typedef struct {{ float part; }} cell;
@@ -79,7 +80,8 @@ def test_a_callback_runs_once_for_each_stored_element(ours, queue):
     assert plan.set_callback("pre", text, clfft.PRE, counts[0]) == 0
     assert plan.set_callback("post", text, clfft.POST, counts[1]) == 0
     transform.check(plan, queue)
-    for buffer, stored in zip(counts, (72, 48), strict=True):
+    for buffer, side in zip(counts, (transform.input, transform.output), strict=True):
+        stored = transform.places(side).size
         assert download(queue, buffer, "i").tolist() == [1] * stored + [0] * (100 - stored)
 
 

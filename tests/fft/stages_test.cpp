@@ -100,6 +100,17 @@ TEST(Stages, AStoreStageRunsOnceForEachStoredElement) {
   }
 }
 
+TEST(Stages, ALoadStageRunsOnceForEachStoredElement) {
+  const Stage count = Stage{"count", "atomic_inc(seen + offset);"}.buffer("int", "seen");
+  const Problem problem = Problem::complex({17}).batch(37);
+  for (const Pretence pretence : {Pretence{}, gpu_shaped}) {
+    const Buffer seen(device(), std::vector<int>(17 * 37));
+    run(Trial{problem.on_load(count), pretence}.plan(device()), problem,
+        random_floats(problem.shape), {.arguments = {{"seen", seen}}});
+    EXPECT_THAT(seen.read<int>(), testing::Each(1));
+  }
+}
+
 TEST(Stages, PaddingIsNeitherReadNorGivenToALoadStage) {
   Problem padded = eight;
   padded.input_shape = {3, 5};
