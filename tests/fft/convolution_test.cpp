@@ -32,6 +32,7 @@ TEST(Convolution, TheReferenceAlignsAsSciPyDoes) {
 }
 
 TEST(Convolution, DoublePrecisionIsRightAt2048And4096) {
+  if (!device().info().fp64) GTEST_SKIP() << "this device has no double precision";
   for (const std::size_t length : {2048, 4096}) {
     const ConvolutionProblem problem{.shape = {length},
                                      .kernel_shape = {length},

@@ -113,10 +113,12 @@ void report(const std::string& text) {
 void work(const Options& options, std::span<Record> records) {
   const Device device = Device::best();
   for (std::size_t i = 0; i < records.size() && Clock::now() < options.deadline; ++i) {
+    const Job& job = options.jobs[i];
+    if (!device.info().fp64 && !job.is_wide() && job.trial().precision() == Precision::f64)
+      continue;
     auto waiting = Record::State::waiting;
     if (!records[i].state.compare_exchange_strong(waiting, Record::State::running)) continue;
     records[i].worker = getpid();
-    const Job& job = options.jobs[i];
     if (i == 0) report(fmt::format("{}, driver {}\n", device.info().name, device.info().driver));
     alarm(300);
     const Outcome outcome = job.is_wide() ? check_wide_indices(device) : check(device, job.trial());
@@ -187,7 +189,8 @@ bool summarise(const std::vector<Job>& jobs, std::span<const Record> records) {
                group.worst < 0 ? "" : fmt::format("{:.2e}", group.worst), group.worst_name);
   }
   if (!failures.empty()) fmt::print("\nTo run the failures again: grism_sweep{}\n", failures);
-  return failures.empty() && records[0].state == Record::State::right;
+  return failures.empty() &&
+         std::ranges::any_of(groups, [](const auto& one) { return one.second.right > 0; });
 }
 
 bool sweep(const Options& options) {
