@@ -86,7 +86,7 @@ Shape primes(std::size_t most) {
 
 TEST(Thresholds, BothSidesOfEachAreRightOnATinyDevice) {
   const Problem problem = Problem::complex({1}).batch(3);
-  EXPECT_GE(check_thresholds(problem, cramped, powers_of_two(1024)), 3);
+  EXPECT_GE(check_thresholds(problem, cramped, powers_of_two(4096)), 3);
   EXPECT_GE(check_thresholds(problem, {.lanes = 1, .local_bytes = 2048}, primes(300)), 3);
 }
 

@@ -14,6 +14,15 @@ cl_int status_of(cl_event event) {
                                cl_event_info{CL_EVENT_COMMAND_EXECUTION_STATUS});
 }
 
+/// In order and, where the device offers it, out of order.
+std::vector<cl_command_queue_properties> queue_kinds() {
+  const auto offered = opencl::query<cl_command_queue_properties>(
+      "query a device", clGetDeviceInfo, device().info().id,
+      cl_device_info{CL_DEVICE_QUEUE_PROPERTIES});
+  if ((offered & CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE) == 0) return {0};
+  return {0, CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE};
+}
+
 /// One plan of several passes that needs scratch memory.
 class Queues : public testing::Test {
  protected:
@@ -42,7 +51,7 @@ class Queues : public testing::Test {
 };
 
 TEST_F(Queues, EqualInputsGiveEqualBitsWhateverTheScratchHeld) {
-  for (const int properties : {0, CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE}) {
+  for (const cl_command_queue_properties properties : queue_kinds()) {
     const opencl::Queue queue = new_queue(properties);
     const Buffer scratch = poisoned(plan.scratch_bytes());
     const std::vector<Run> runs = {prepare(1), prepare(1), prepare(1), prepare(1)};
@@ -58,6 +67,7 @@ TEST_F(Queues, EqualInputsGiveEqualBitsWhateverTheScratchHeld) {
 }
 
 TEST_F(Queues, RunsOnAnOutOfOrderQueueDoNotShareScratchAtOnce) {
+  if (queue_kinds().size() == 1) GTEST_SKIP() << "this device has no out-of-order queues";
   const opencl::Queue queue = new_queue(CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE);
   const std::vector<Run> runs = prepare_several(0, 16);
   for (const Run& run : runs) plan.enqueue(queue.get(), run.input, run.output);
@@ -83,7 +93,7 @@ TEST_F(Queues, ThreadsShareOnePlan) {
 }
 
 TEST_F(Queues, EnqueueReturnsAtOnceAndHonoursTheWaitList) {
-  for (const int properties : {0, CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE}) {
+  for (const cl_command_queue_properties properties : queue_kinds()) {
     const opencl::Queue queue = new_queue(properties), other_queue = new_queue();
     const opencl::Event gate(clCreateUserEvent(device().context(), nullptr));
     const Run held = prepare(1), free = prepare(2);
@@ -129,6 +139,7 @@ TEST_F(Queues, TwoEventsSpanAllThePasses) {
   const auto time = [](cl_event event, cl_profiling_info moment) {
     return opencl::query<cl_ulong>("read a time", clGetEventProfilingInfo, event, moment);
   };
+  if (time(done, CL_PROFILING_COMMAND_END) < 10) GTEST_SKIP() << "this driver makes up its times";
   EXPECT_LE(time(started, CL_PROFILING_COMMAND_END), time(done, CL_PROFILING_COMMAND_START));
   EXPECT_LT(time(started, CL_PROFILING_COMMAND_START), time(done, CL_PROFILING_COMMAND_END));
   EXPECT_LT(error_of(run), 5e-7);
@@ -139,8 +150,8 @@ TEST_F(Queues, APlanOfOnePassGivesBothEvents) {
   cl_event started = nullptr, done = nullptr;
   run(Plan(device(), small), small, random_floats({8}), {.started = &started, .done = &done});
   const opencl::Event owners[] = {opencl::Event(started), opencl::Event(done)};
+  EXPECT_EQ(clWaitForEvents(1, &done), CL_SUCCESS);
   EXPECT_EQ(status_of(started), CL_COMPLETE);
-  EXPECT_EQ(status_of(done), CL_COMPLETE);
 }
 
 TEST_F(Queues, WithTheCallersScratchNoMemoryIsTaken) {
