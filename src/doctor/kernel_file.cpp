@@ -34,7 +34,7 @@ std::string read_source(const fs::path& file) {
 
 std::string build(const Device& device, const std::string& source, const std::string& options) {
   const opencl::Program program = opencl::compile(device, source, options);
-  std::string remark = opencl::build_log(device, program);
+  std::string remark = opencl::build_log(device, program, source);
   std::istringstream names(opencl::query_text("list the kernels", clGetProgramInfo, program.get(),
                                               cl_program_info{CL_PROGRAM_KERNEL_NAMES}));
   for (std::string name; std::getline(names, name, ';');) {

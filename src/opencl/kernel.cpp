@@ -3,6 +3,7 @@
 #include <vector>
 
 #include "opencl/binary_cache.hpp"
+#include "opencl/build_log.hpp"
 #include "opencl/status.hpp"
 #include "support/arithmetic.hpp"
 #include "support/fail.hpp"
@@ -58,18 +59,21 @@ Program compile(const Device& device, const std::string& source, const std::stri
   check(status, "create a program", device);
   status = finish(device, program, options);
   if (status == CL_BUILD_PROGRAM_FAILURE) {
-    throw Error(Error::Kind::build,
-                fmt::format("cannot build a kernel on {}: {}; the build log follows\n{}",
-                            device.info().name, status_name(status), build_log(device, program)),
-                status);
+    throw Error(
+        Error::Kind::build,
+        fmt::format("cannot build a kernel on {}: {}; the build log follows\n{}",
+                    device.info().name, status_name(status), build_log(device, program, source)),
+        status);
   }
   check(status, "build a kernel", device);
   return program;
 }
 
-std::string build_log(const Device& device, const Program& program) try {
-  return query_text("read the build log", clGetProgramBuildInfo, program.get(), device.info().id,
-                    cl_program_build_info{CL_PROGRAM_BUILD_LOG});
+std::string build_log(const Device& device, const Program& program, const std::string& source) try {
+  return follow_line_marks(
+      query_text("read the build log", clGetProgramBuildInfo, program.get(), device.info().id,
+                 cl_program_build_info{CL_PROGRAM_BUILD_LOG}),
+      source);
 } catch (const Error& error) {
   return error.what();  // It must not hide the failure that the log was to explain.
 }

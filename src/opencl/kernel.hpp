@@ -16,7 +16,7 @@ Program build(const Device& device, const std::string& source, const std::string
 
 /// The same without the cache, and with the compiler's warnings in the program's `build_log`.
 Program compile(const Device& device, const std::string& source, const std::string& options);
-std::string build_log(const Device& device, const Program& program);
+std::string build_log(const Device& device, const Program& program, const std::string& source);
 
 /// Work-items in all and in one group, along up to three dimensions. A `group` of 0 leaves the
 /// choice to the driver; otherwise `items` is rounded up to whole groups.
