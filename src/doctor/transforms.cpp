@@ -1,4 +1,3 @@
-#include <algorithm>
 #include <complex>
 #include <numbers>
 
@@ -6,13 +5,13 @@
 #include "fft/planning.hpp"
 #include "plan/transform.hpp"
 #include "support/fail.hpp"
+#include "support/text.hpp"
 
 namespace grism::doctor {
 namespace {
 
 using Complex = std::complex<double>;
 using Values = std::vector<Complex>;
-using Method = plan::Scheme::Method;
 
 constexpr std::size_t batch = 3;
 
@@ -75,46 +74,51 @@ std::string verify(const Device& device, const Plan& plan, const Buffer& input,
 }
 
 template <class Real>
-std::string transform(const Device& device, std::size_t n, bool real = false) {
+std::string transform(const Device& device, const Plan& plan, std::size_t n, bool real = false) {
   Values input, expected;
   for (std::size_t member = 0; member < batch; ++member) {
     const Pair pair(n, member, real);
     input.insert(input.end(), pair.time.begin(), pair.time.end());
     expected.insert(expected.end(), pair.frequency.begin(), pair.frequency.end());
   }
+  return fmt::format("{} points, {}", n,
+                     verify<Real>(device, plan, upload<Real>(device, input, real), expected));
+}
+
+template <std::size_t n, class Real = float, bool real = false>
+std::string as_planned(const Device& device) {
+  if (sizeof(Real) == 8 && !device.info().fp64) throw Check::Skip{"not offered"};
   const Problem problem = (real ? Problem::real({n}) : Problem::complex({n}))
                               .batch(batch)
                               .with(sizeof(Real) == 4 ? Precision::f32 : Precision::f64);
-  return fmt::format(
-      "{} points, {}", n,
-      verify<Real>(device, Plan(device, problem), upload<Real>(device, input, real), expected));
+  return transform<Real>(device, Plan(device, problem), n, real);
 }
 
-/// The planner chooses by cost, so which length takes which method depends on the device.
-template <class Wanted>
-std::string first_planned_as(const Device& device, const Shape& lengths, Wanted wanted) {
+/// The planner chooses by cost, so a method has to be asked for as `grism tune` would.
+std::string by_method(const Device& device, std::size_t n, std::string_view method) {
+  const plan::Transform problem(Problem::complex({n}).batch(batch));
+  const auto write = [&](plan::Chooser& chooser) { return std::vector{problem.recipe(chooser)}; };
   plan::Chooser chooser(limits_of(device));
-  for (const std::size_t n : lengths) {
-    const plan::Transform candidate(Problem::complex({n}).batch(batch));
-    if (wanted(candidate.recipe(chooser).schedule.passes)) return transform<float>(device, n);
+  write(chooser);
+  plan::Tuning tuning;
+  for (const plan::Chooser::Question& question : chooser.questions()) {
+    for (const std::string& answer : question.answers) {
+      if (answer.starts_with(method)) tuning.emplace(question.text, answer);
+    }
   }
-  throw Check::Skip{"the planner chose another method for every length tried"};
-}
-
-template <Method method>
-std::string prime(const Device& device) {
-  return first_planned_as(device, {257, 193, 433, 769, 1009, 167, 263, 359, 719, 1019, 2039},
-                          [](const auto& passes) { return passes[0].scheme.method == method; });
+  const Plan plan(build_fitting(device, limits_of(device), tuning, write).front());
+  if (!contains(plan.describe(), method)) throw Check::Skip{"never planned on this device"};
+  return transform<float>(device, plan, n);
 }
 
 std::string several_passes(const Device& device) {
-  return first_planned_as(device, {1 << 12, 1 << 14, 1 << 16, 1 << 18, 1 << 20},
-                          [](const auto& passes) { return passes.size() > 1; });
-}
-
-std::string in_double(const Device& device) {
-  if (!device.info().fp64) throw Check::Skip{"not offered"};
-  return transform<double>(device, 240);
+  plan::Chooser chooser(limits_of(device));
+  for (std::size_t n = 1 << 12;; n *= 2) {
+    const Problem problem = Problem::complex({n}).batch(batch);
+    if (plan::Transform(problem).recipe(chooser).schedule.passes.size() > 1) {
+      return transform<float>(device, Plan(device, problem), n);
+    }
+  }
 }
 
 std::string convolution(const Device& device) {
@@ -141,13 +145,14 @@ std::vector<Check> transform_checks() {
       "If a check above failed, mend that first. If not, either Grism or the driver's compiler is "
       "at fault: update the driver, and send this report to Grism's maintainers.";
   return {
-      {"FFT, power of 2", [](const Device& on) { return transform<float>(on, 1024); }, remedy},
-      {"FFT, mixed radix", [](const Device& on) { return transform<float>(on, 210); }, remedy},
-      {"FFT, Rader", prime<Method::rader>, remedy},
-      {"FFT, Bluestein", prime<Method::bluestein>, remedy},
+      {"FFT, power of 2", as_planned<1024>, remedy},
+      {"FFT, mixed radix", as_planned<210>, remedy},
+      {"FFT, Rader", [](const Device& device) { return by_method(device, 257, "Rader"); }, remedy},
+      {"FFT, Bluestein", [](const Device& device) { return by_method(device, 167, "Bluestein"); },
+       remedy},
       {"FFT, in passes", several_passes, remedy},
-      {"FFT, real", [](const Device& on) { return transform<float>(on, 256, true); }, remedy},
-      {"FFT, double", in_double, remedy},
+      {"FFT, real", as_planned<256, float, true>, remedy},
+      {"FFT, double", as_planned<240, double>, remedy},
       {"2-D convolution", convolution, remedy},
   };
 }
