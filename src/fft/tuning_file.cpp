@@ -10,14 +10,13 @@ namespace {
 
 constexpr std::string_view header = "grism tuning 1";
 
-/// By device.
-using Tunings = std::map<std::string, plan::Tuning>;
-
 std::string name_of(const Device& device) {
   return fmt::format("{} ({})", device.info().name, device.info().platform);
 }
 
-std::optional<Tunings> parse(const std::string& text) {
+}  // namespace
+
+std::optional<Tunings> parse_tunings(const std::string& text) {
   std::istringstream lines(text);
   Tunings tunings;
   bool versioned = false;
@@ -38,22 +37,20 @@ std::optional<Tunings> parse(const std::string& text) {
   return tunings;
 }
 
-}  // namespace
-
 std::filesystem::path tuning_path() {
   const std::filesystem::path folder = user_folder("XDG_CONFIG_HOME", ".config");
   return folder.empty() ? folder : folder / "tuning.tsv";
 }
 
 plan::Tuning read_tuning(const Device& device) {
-  return parse(read_file(tuning_path()).value_or("")).value_or(Tunings{})[name_of(device)];
+  return parse_tunings(read_file(tuning_path()).value_or("")).value_or(Tunings{})[name_of(device)];
 }
 
 void store_tuning(const Device& device, const plan::Tuning& tuning) {
   const std::filesystem::path path = tuning_path();
   if (path.empty())
     fail(Error::Kind::io, "there is no home folder to keep the tuning in; set XDG_CONFIG_HOME");
-  std::optional<Tunings> tunings = parse(read_file(path).value_or(""));
+  std::optional<Tunings> tunings = parse_tunings(read_file(path).value_or(""));
   if (!tunings) {
     fail(Error::Kind::io, "{} is damaged or from a later Grism; move it away to tune afresh",
          path.string());

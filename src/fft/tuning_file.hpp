@@ -7,6 +7,12 @@
 
 namespace grism::fft {
 
+/// By device.
+using Tunings = std::map<std::string, plan::Tuning>;
+
+/// Empty if the text is damaged, or of a later version.
+std::optional<Tunings> parse_tunings(const std::string& text);
+
 /// `$XDG_CONFIG_HOME/grism/tuning.tsv`. Its format is in docs/performance.md.
 std::filesystem::path tuning_path();
 
