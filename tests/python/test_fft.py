@@ -68,6 +68,12 @@ def test_any_layout_and_any_sequence(random):
     assert np.array_equal(grism.fft.fft(np.empty((2, 0)), n=3), np.zeros((2, 3)))
 
 
+def test_next_fast_len():
+    for target in *range(300), 10**6 + 1, 2**40 + 1:
+        for real in False, True:
+            assert grism.fft.next_fast_len(target, real) == scipy.fft.next_fast_len(target, real)
+
+
 def test_scipy_signal_runs_on_it(random):
     a, b = noise(random, 100, "f8"), noise(random, 29, "f8")
     with scipy.fft.set_backend(grism.fft, only=True):

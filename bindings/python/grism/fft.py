@@ -20,7 +20,7 @@ from numpy.fft import fftfreq, fftshift, ifftshift, rfftfreq
 from numpy.typing import ArrayLike
 
 from grism import _running
-from grism._arrays import DeviceArray, on_device
+from grism._arrays import DeviceArray, count, on_device
 from grism._errors import UnsupportedError
 from grism._transform import Integers, Norm, describe
 
@@ -29,7 +29,7 @@ __all__ = [
     "fft2", "ifft2", "rfft2", "irfft2", "hfft2", "ihfft2",
     "fftn", "ifftn", "rfftn", "irfftn", "hfftn", "ihfftn",
     "dct", "idct", "dst", "idst", "dctn", "idctn", "dstn", "idstn",
-    "fftfreq", "rfftfreq", "fftshift", "ifftshift", "clear_cache",
+    "fftfreq", "rfftfreq", "fftshift", "ifftshift", "next_fast_len", "clear_cache",
 ]  # fmt: skip
 
 _P = ParamSpec("_P")
@@ -41,6 +41,17 @@ _on_device_only: dict[str, Callable[..., Any]] = {}
 def clear_cache() -> None:
     """Free the cached plans and their device memory."""
     _cache.clear()
+
+
+def next_fast_len(target: int, real: bool = False) -> int:
+    """As in SciPy: the least length from `target` on with no prime factor above 11, or above 5."""
+    target = count("target", target)
+    lengths = [1]
+    for prime in (3, 5) if real else (3, 5, 7, 11):
+        for length in lengths:  # This also meets the lengths that it adds.
+            if length < target:
+                lengths.append(length * prime)
+    return target and min(length << ((target - 1) // length).bit_length() for length in lengths)
 
 
 def _transform(name: str, x: Any, workers: int | None, plan: object, *arguments: Any) -> Any:
