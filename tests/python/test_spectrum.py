@@ -64,7 +64,7 @@ def test_a_retuned_recording_gives_the_programs_traces(random, tmp_path):
     command = [os.environ["GRISM_PROGRAM"], "spectrum", path, "--csv", "-", "--start", "2ms"]
     csv = subprocess.run(command, capture_output=True, text=True, check=True).stdout
     table = np.loadtxt(csv.splitlines(), delimiter=",", skiprows=1)
-    result = grism.spectrum(path, start=0.002)
+    result = grism.spectrum(path, start="2ms")
     assert np.allclose(result.frequencies, table[:, 0], rtol=0, atol=0.1)
     assert np.allclose(10 * np.log10([result.mean, result.max, result.min]), table.T[1:], atol=1e-3)
     assert result.density.sum() == 1024 * result.spectra
@@ -108,6 +108,7 @@ def test_frames_with_nan_are_left_out_with_a_warning(random):
     ("source", "options", "error", "message"),
     [
         ("absent.cu8", {}, OSError, "No such file"),
+        (__file__, {}, OSError, "pass format="),
         (np.ones(100), {}, ValueError, "shorter than one frame"),
         (np.ones((2, 2000)), {}, ValueError, "one axis"),
         (np.ones((2, 2000), "i2"), {"format": "cs16"}, ValueError, "each row"),

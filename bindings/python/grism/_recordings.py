@@ -105,7 +105,10 @@ def _of_file(name: str, format: str | None, rate: float | None, centre: float | 
     path = name if name == "demo" else os.path.abspath(name)
     if os.path.exists(path) and not os.path.isfile(path):
         raise OSError(f"{name} is not a file; the grism program reads pipes")
-    facts = _native.Recording(os.fsencode(path), format, rate, centre).facts()
+    try:
+        facts = _native.Recording(os.fsencode(path), format, rate, centre).facts()
+    except OSError as error:
+        raise OSError(str(error).replace("pass --format", "pass format=")) from None
     for warning in facts.pop("warnings"):
         warn(warning)
     return Recording(name, path, **facts)

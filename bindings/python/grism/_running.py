@@ -136,14 +136,11 @@ def _element_strides(x: Any) -> Shape:
 
 
 def _for_upload(job: Job, x: NDArray[Any]) -> tuple[NDArray[Any], Layout]:
-    """Column-major arrays travel as they lie; others with gaps or another order are packed."""
-    x = x[tuple(map(slice, job.transform.input_shape))]
-    columns_first = x.flags.f_contiguous and not x.flags.c_contiguous
-    x = np.asarray(x, working_dtype(x.dtype), order="F" if columns_first else "C")
-    strides = _packed(x.shape[::-1])[::-1] if columns_first else _packed(x.shape)
-    return x.T if columns_first else x, Layout(
-        x.dtype, strides, _packed(job.transform.output_shape)
+    """Always row-major: as in SciPy, the layout must not change the rounding."""
+    x = np.ascontiguousarray(
+        x[tuple(map(slice, job.transform.input_shape))], working_dtype(x.dtype)
     )
+    return x, Layout(x.dtype, _packed(x.shape), _packed(job.transform.output_shape))
 
 
 def _device_layout(job: Job, x: Any, out: Any) -> tuple[Place, Layout]:

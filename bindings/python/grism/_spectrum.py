@@ -161,13 +161,15 @@ def finish(settings: Settings, timeline: Timeline, tally: Tally) -> Spectrum:
     )
 
 
-def _hertz(role: str, value: float | str | None) -> float | None:
+def _quantity(role: str, value: float | str | None, unit: Literal["Hz", "s"]) -> float | None:
     if value is None:
         return None
-    hertz = _native.parse_hertz(value) if isinstance(value, str) else float(value)
-    if hertz is None or not math.isfinite(hertz):
-        raise ValueError(f'{role} is {value!r}, but must be a number such as 2.4e6 or "2.4M"')
-    return hertz
+    parse = _native.parse_hertz if unit == "Hz" else _native.parse_seconds
+    number = parse(value) if isinstance(value, str) else float(value)
+    if number is None or not math.isfinite(number):
+        example = '2.4e6 or "2.4M"' if unit == "Hz" else '1.5 or "20ms"'
+        raise ValueError(f"{role} is {value!r}, but must be a number such as {example}")
+    return number
 
 
 @dataclass(frozen=True, eq=False)
@@ -191,18 +193,18 @@ def prepare(
     kaiser_beta: float,
     overlap: float,
     channel: int,
-    start: float | None,
-    duration: float | None,
+    start: float | str | None,
+    duration: float | str | None,
     levels: tuple[float, float] | None,
     rows: int,
     waterfall: str,
 ) -> Work:
     """Settles all that the parts must agree on. This needs no device."""
-    hertz = _hertz("rate", rate)
+    hertz = _quantity("rate", rate, "Hz")
     if hertz is not None and hertz <= 0:
         raise ValueError(f"rate must be more than 0, not {rate}")
     recordings = _recordings.find(
-        source, format, hertz, _hertz("center_frequency", center_frequency)
+        source, format, hertz, _quantity("center_frequency", center_frequency, "Hz")
     )
     bottom, top = (-128, 0) if levels is None else levels
     if not -1000 <= bottom <= top - 1 <= 999:
@@ -223,7 +225,8 @@ def prepare(
     )
     hop = _native.hop(settings)
     title = _timeline.title_of(_recordings.paths_in(source))
-    timeline = _timeline.lay_out(title, recordings, settings, start, duration)
+    span = _quantity("start", start, "s"), _quantity("duration", duration, "s")
+    timeline = _timeline.lay_out(title, recordings, settings, *span)
     if levels is None:
         settings = replace(
             settings, levels=_timeline.suitable_levels(recordings, timeline, fft_size)
@@ -245,8 +248,8 @@ def spectrum(
     kaiser_beta: float = 8.6,
     overlap: float = 0.75,
     channel: int = 0,
-    start: float | None = None,
-    duration: float | None = None,
+    start: float | str | None = None,
+    duration: float | str | None = None,
     levels: tuple[float, float] | None = None,
     rows: int = 512,
     waterfall: Literal["peak", "mean"] = "peak",

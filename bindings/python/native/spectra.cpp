@@ -201,6 +201,7 @@ nb::bytes draw(nb::handle given, nb::handle timeline, nb::handle visits, std::si
 
 void bind_spectra(nb::module_& module) {
   module.def("parse_hertz", [](const std::string& text) { return io::parse_hertz(text); });
+  module.def("parse_seconds", [](const std::string& text) { return io::parse_seconds(text); });
   module.def("sample_format", [](const std::string& name) {
     const SampleFormat format = format_named(name);
     return std::pair(format.name(), format.bytes());
