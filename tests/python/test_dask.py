@@ -119,8 +119,8 @@ def test_filters_leave_no_seams(client, random):
     chunked = da.from_array(image, 48)
     expected = scipy.ndimage.convolve(image, kernel)
     assert_close(grism.dask.convolve(chunked, kernel).compute(), expected)
-    sharp = grism.dask.deconvolve(chunked, kernel, iterations=4, edge="zero")
-    assert_close(sharp.compute(), grism.deconvolve(image, kernel, iterations=4, edge="zero"))
+    sharp = grism.dask.deconvolve(chunked, kernel, iterations=4)
+    assert_close(sharp.compute(), grism.deconvolve(image, kernel, iterations=4))
 
 
 @pytest.fixture
