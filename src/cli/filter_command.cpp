@@ -72,8 +72,12 @@ void FilterCommand::run(const std::string& activity, const Apply& apply, const s
 
   const Device device = options_.device();
   const Filtered result = [&] {
-    Progress progress(activity);
-    settings_.progress = [&](double fraction) { progress.update(fraction); };
+    std::optional<Progress> progress;
+    settings_.progress = [&](double fraction) {
+      // The first step includes compiling, which would swell the estimate of the time left.
+      if (!progress && fraction > 0) progress.emplace(activity);
+      if (progress) progress->update(fraction);
+    };
     return apply(device, file.image, kernel, settings_);
   }();
   file.image = {};
