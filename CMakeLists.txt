@@ -57,6 +57,9 @@ if(GRISM_PYTHON)
 endif()
 
 if(GRISM_INSTALL)
+  if(GRISM_PROGRAM AND GRISM_WINDOW)
+    add_subdirectory(bindings/gnuradio)
+  endif()
   add_subdirectory(packaging)
 endif()
 

@@ -2,6 +2,8 @@
 
 #include <fmt/core.h>
 
+#include <filesystem>
+
 #include "cli/console.hpp"
 #include "io/device_string.hpp"
 #include "io/numbers.hpp"
@@ -92,6 +94,14 @@ void add_levels_option(Options& options, std::optional<display::Range>& levels) 
                    }
                    levels = {*low, *high};
                  });
+}
+
+void check_picture_name(const char* option, const std::string& path) {
+  const std::string ending = lower_case(std::filesystem::path(path).extension().string());
+  if (!ending.empty() && ending != ".png") {
+    throw UsageError(
+        fmt::format("{}: the picture is a PNG, so it cannot end in {}", option, ending));
+  }
 }
 
 void add_analyser_options(Options& options, AnalyserSettings& settings) {

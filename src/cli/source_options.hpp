@@ -14,6 +14,7 @@ void add_source_options(Options& options, std::string& input, io::SourceOptions&
 
 void add_size_option(Options& options, std::size_t& width, std::size_t& height);
 void add_levels_option(Options& options, std::optional<display::Range>& levels);
+void check_picture_name(const char* option, const std::string& path);
 
 /// `--fft-size`, `--window`, `--kaiser-beta`, `--overlap` and `--channel`.
 void add_analyser_options(Options& options, AnalyserSettings& settings);

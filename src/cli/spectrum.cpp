@@ -9,7 +9,6 @@
 #include "display/units.hpp"
 #include "display/wording.hpp"
 #include "spectrum/window_names.hpp"
-#include "support/text.hpp"
 
 namespace grism::cli {
 namespace {
@@ -60,10 +59,7 @@ void read_command(Options& options, Command& command) {
       fs::path(command.csv).lexically_normal() == fs::path(command.picture).lexically_normal()) {
     throw UsageError("-o and --csv name the same file");
   }
-  const std::string ending = lower_case(fs::path(command.picture).extension().string());
-  if (!ending.empty() && ending != ".png") {
-    throw UsageError(fmt::format("-o: the picture is a PNG, so it cannot end in {}", ending));
-  }
+  check_picture_name("-o", command.picture);
 }
 
 io::Analysis analyse(const Device& device, io::Source& source, const Command& command) {

@@ -150,13 +150,4 @@ void print_catch(const live::Catch& caught) {
   std::fflush(stdout);
 }
 
-std::string losses_text(const live::Feed::Status& status) {
-  if (status.gaps == 0) return {};
-  const char* plural = status.gaps == 1 ? "" : "s";
-  if (status.dropped == 0) return fmt::format("{} gap{} of unknown length", status.gaps, plural);
-  return fmt::format("{}{} samples dropped in {} gap{}",
-                     status.unmeasured_gaps > 0 ? "more than " : "", status.dropped, status.gaps,
-                     plural);
-}
-
 }  // namespace grism::cli

@@ -29,7 +29,4 @@ void prepare_to_watch(const io::StreamInfo& info, const live::Setup& setup,
 /// One line of JSON on standard output, and a warning if it could not be saved.
 void print_catch(const live::Catch& caught);
 
-/// Such as "4096 samples dropped in 2 gaps", or empty if there were none.
-std::string losses_text(const live::Feed::Status& status);
-
 }  // namespace grism::cli

@@ -10,7 +10,13 @@
 namespace grism::display {
 namespace {
 
-/// The smallest of 1, 2 or 5 times a power of ten that is at least `least`.
+std::string label_of(double value, double step) {
+  const int decimals = std::max(0, static_cast<int>(std::ceil(-std::log10(step) - 1e-6)));
+  return fmt::format("{}{:.{}f}", value < 0 ? "−" : "", std::abs(value), decimals);
+}
+
+}  // namespace
+
 double round_step(double least) {
   const double decade = std::pow(10, std::floor(std::log10(least)));
   for (const double multiple : {1, 2, 5}) {
@@ -18,13 +24,6 @@ double round_step(double least) {
   }
   return 10 * decade;
 }
-
-std::string label_of(double value, double step) {
-  const int decimals = std::max(0, static_cast<int>(std::ceil(-std::log10(step) - 1e-6)));
-  return fmt::format("{}{:.{}f}", value < 0 ? "−" : "", std::abs(value), decimals);
-}
-
-}  // namespace
 
 Ruler Ruler::of(const Axis& axis, const std::string& name, const std::string& unit, Unit kind,
                 Spacing spacing) {

@@ -19,6 +19,9 @@ struct Axis {
   }
 };
 
+/// The smallest of 1, 2 or 5 times a power of ten that is at least `least`.
+double round_step(double least);
+
 /// What is written along an axis.
 struct Ruler {
   struct Tick {

@@ -2,17 +2,20 @@
 
 #include <array>
 #include <cstdint>
+#include <map>
+#include <string>
 
 namespace grism::display {
 
 /// 0xRRGGBB
 using Colour = std::uint32_t;
 
-/// Both maps grow steadily lighter, so they survive printing in grey and colour blindness.
 class ColourMap {
  public:
-  static const ColourMap& density();
-  static const ColourMap& waterfall();
+  /// All but "rainbow" grow steadily lighter, and so survive grey print and colour blindness.
+  static const std::map<std::string, ColourMap>& all();
+  static const ColourMap& density() { return all().at("ocean"); }
+  static const ColourMap& waterfall() { return all().at("ember"); }
 
   /// `share` is held to 0 to 1.
   Colour operator()(double share) const;

@@ -14,6 +14,7 @@ struct Box {
 
 struct Range {
   double low = 0, high = 1;
+  bool operator==(const Range&) const = default;
 };
 
 /// Where the parts of an analyser's display lie, in a picture or a window. The edges of plots

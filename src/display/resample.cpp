@@ -6,25 +6,13 @@
 namespace grism::display {
 namespace {
 
-/// The cells that make one pixel: the largest of those whose middles lie in it, or else a blend
-/// of the two on either side.
-struct Tap {
-  std::size_t first = 0, end = 0;
-  float blend = -1;  ///< The second's share, if it is a blend.
+/// Colours go by the logarithm, so that is what must change evenly.
+float mixed(float a, float b, float share) {
+  if (a <= 0 || b <= 0) return share < 0.5F ? a : b;
+  return a * std::pow(b / a, share);
+}
 
-  template <class Cell>
-  float apply(Cell cell) const {
-    if (blend < 0) {
-      float largest = -1;
-      for (std::size_t i = first; i < end; ++i) largest = std::max(largest, cell(i));
-      return largest;
-    }
-    const float a = cell(first), b = cell(first + 1);
-    if (a <= 0 || b <= 0) return blend < 0.5F ? a : b;
-    // Colours go by the logarithm, so that is what must change evenly.
-    return a * std::pow(b / a, blend);
-  }
-};
+}  // namespace
 
 std::vector<Tap> taps(std::size_t cells, Placement placement, std::size_t pixels) {
   std::vector<Tap> result(pixels);
@@ -49,8 +37,6 @@ std::vector<Tap> taps(std::size_t cells, Placement placement, std::size_t pixels
   return result;
 }
 
-}  // namespace
-
 std::vector<float> resample(std::span<const float> cells, std::size_t columns, Placement across,
                             Placement down, std::size_t width, std::size_t height) {
   const std::size_t rows = cells.size() / columns;
@@ -59,14 +45,14 @@ std::vector<float> resample(std::span<const float> cells, std::size_t columns, P
   const std::vector<Tap> column_taps = taps(columns, across, width);
   for (std::size_t row = 0; row < rows; ++row) {
     for (const Tap& tap : column_taps) {
-      narrowed.push_back(tap.apply([&](std::size_t i) { return cells[row * columns + i]; }));
+      narrowed.push_back(tap.apply([&](std::size_t i) { return cells[row * columns + i]; }, mixed));
     }
   }
   std::vector<float> pixels;
   pixels.reserve(height * width);
   for (const Tap& tap : taps(rows, down, height)) {
     for (std::size_t x = 0; x < width; ++x) {
-      pixels.push_back(tap.apply([&](std::size_t i) { return narrowed[i * width + x]; }));
+      pixels.push_back(tap.apply([&](std::size_t i) { return narrowed[i * width + x]; }, mixed));
     }
   }
   return pixels;

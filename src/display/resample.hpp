@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <span>
 #include <vector>
 
@@ -11,6 +12,23 @@ namespace grism::display {
 struct Placement {
   double first_edge = 0, size = 1;
 };
+
+/// The cells that make one pixel: the largest of those whose middles lie in it, or else a blend
+/// of the two on either side. With none, it is negative.
+struct Tap {
+  std::size_t first = 0, end = 0;
+  float blend = -1;  ///< The second's share, if it is a blend.
+
+  template <class Cell, class Mix>
+  float apply(Cell cell, Mix mix) const {
+    if (blend >= 0) return mix(cell(first), cell(first + 1), blend);
+    float largest = -1;
+    for (std::size_t i = first; i < end; ++i) largest = std::max(largest, cell(i));
+    return largest;
+  }
+};
+
+std::vector<Tap> taps(std::size_t cells, Placement placement, std::size_t pixels);
 
 /// `cells` are `[row][column]` and so is the result. Negative cells hold nothing, and pixels
 /// with nothing in them are negative.

@@ -26,12 +26,6 @@ struct Columns {
   std::string unit;  ///< Of frequencies that have none of their own.
 };
 
-void replace_all(std::string& text, std::string_view old, std::string_view fresh) {
-  for (std::size_t at = 0; (at = text.find(old, at)) != std::string::npos; at += fresh.size()) {
-    text.replace(at, old.size(), fresh);
-  }
-}
-
 std::vector<std::string> fields_of(const std::string& line) {
   const char* separator = contains(line, ";") ? ";" : contains(line, "\t") ? "\t" : ",";
   if (contains(line, "|")) separator = "|";

@@ -122,4 +122,7 @@ class Feed {
   std::jthread thread_;
 };
 
+/// Such as "4096 samples dropped in 2 gaps", or empty if there were none.
+std::string losses_text(const Feed::Status& status);
+
 }  // namespace grism::live

@@ -37,6 +37,7 @@ class Monitor {
 
   /// Settings that need other kernels take effect when those are ready; no sample is skipped.
   void change(const Setup& setup);
+  const AnalyserSettings& settings() const { return engine_->design.settings; }
   bool changing() const { return next_engine_.valid(); }
   void learn_again();
 

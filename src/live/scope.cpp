@@ -85,11 +85,14 @@ void Scope::add_rows(const Spectrum& spectrum, const Stretch& stretch, double ro
       // Rows keep to the clock, though the device's own are a whole number of frames.
       row_start_ = std::max(row_start_ + length, start - length);
     }
+    const auto position = static_cast<double>(stretch.position(index));
     if (row_powers_.empty()) {
-      row_ = {static_cast<double>(stretch.position(index)) / stretch.rate,
+      row_ = {position / stretch.rate, 0, length / stretch.rate,
               columns_of(traces_.bins, waterfall.columns, waterfall.bins_per_column)};
       row_powers_.assign(waterfall.columns, 0);
     }
+    row_.end_seconds =
+        (position + waterfall.rows[row].spectra * spectrum.settings.hop()) / stretch.rate;
     const float* powers = &waterfall.power[row * waterfall.columns];
     for (std::size_t column = 0; column < waterfall.columns; ++column) {
       row_powers_[column] = std::max(row_powers_[column], powers[column]);
@@ -111,8 +114,8 @@ void Scope::finish_row() {
 }
 
 void Scope::mark_gap(const Stretch& stretch, const Times& times) {
-  if (stretch.lost == 0U) return;
   finish_row();
+  if (stretch.lost == 0U) return;
   const double rows = static_cast<double>(stretch.lost.value_or(0)) / stretch.rate / times.row;
   for (int row = 0; row < std::clamp(rows, 1.0, 32.0); ++row) {
     push({static_cast<double>(stretch.first_position) / stretch.rate});

@@ -24,7 +24,8 @@ struct Traces {
 /// The strongest level of each column over a span of time. It keeps its own frequencies, so it
 /// stays true after a retune.
 struct WaterfallRow {
-  double seconds = 0;  ///< Where it starts in the input.
+  /// Where it starts and ends in the input, and how long it was meant to be.
+  double seconds = 0, end_seconds = 0, nominal_seconds = 0;
   spectrum::BinAxis columns;
   /// In steps of `step_db` above `floor_dbfs`. None in a gap.
   std::shared_ptr<const std::vector<std::uint16_t>> levels;

@@ -1,5 +1,7 @@
 #include "live/session.hpp"
 
+#include <algorithm>
+
 namespace grism::live {
 
 using namespace std::chrono_literals;
@@ -7,6 +9,7 @@ using namespace std::chrono_literals;
 Session::Session(const Device& device, Feed& feed, const Setup& setup, const CapturePlan& plan,
                  const Captures::Report& report, const io::Warn& warn)
     : warn_(warn),
+      news_{.settings = setup.analyser},
       monitor_(
           device, feed, setup, plan,
           [this, report](const Catch& caught) {
@@ -35,10 +38,12 @@ void Session::run(const std::stop_token& stop) {
     monitor_.step();
     const auto now = std::chrono::steady_clock::now();
     if (now < due) continue;
-    // Reading the totals costs time that the samples need more.
-    due = now + (monitor_.behind() ? 120ms : 25ms);
     const std::uint64_t spectra = monitor_.counts().spectra;
     publish(std::exchange(stale, false) | (std::exchange(shown_spectra, spectra) != spectra));
+    // Reading the totals costs time that the samples need more.
+    const std::chrono::nanoseconds cost = std::chrono::steady_clock::now() - now;
+    due = now +
+          std::clamp<std::chrono::nanoseconds>(3 * cost, monitor_.behind() ? 120ms : 25ms, 500ms);
   }
   monitor_.finish();
   obey();
@@ -67,6 +72,7 @@ void Session::publish(bool with_traces) {
   if (traces) news_.traces = std::move(traces);
   for (WaterfallRow& row : scope.take_rows()) news_.rows.push_back(std::move(row));
   while (news_.rows.size() > Scope::most_rows) news_.rows.pop_front();
+  news_.settings = monitor_.settings();
   news_.counts = monitor_.counts();
   news_.learned_mask = monitor_.learned_mask();
   news_.recorded_seconds = monitor_.recorded_seconds();

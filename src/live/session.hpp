@@ -14,6 +14,7 @@ class Session {
     std::deque<WaterfallRow> rows;
     std::deque<Catch> catches;
     Monitor::Counts counts;
+    AnalyserSettings settings;
     std::shared_ptr<const spectrum::Mask> learned_mask;
     std::optional<double> recorded_seconds;
     bool changing = false, behind = false;

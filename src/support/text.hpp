@@ -26,6 +26,12 @@ inline std::string_view trimmed(std::string_view text) {
   return text.substr(first, text.find_last_not_of(blank) - first + 1);
 }
 
+inline void replace_all(std::string& text, std::string_view old, std::string_view fresh) {
+  for (std::size_t at = 0; (at = text.find(old, at)) != std::string::npos; at += fresh.size()) {
+    text.replace(at, old.size(), fresh);
+  }
+}
+
 /// The trimmed fields between any of `separators`. Any of `quotes` protects what it encloses.
 inline std::vector<std::string> split_fields(std::string_view text, std::string_view separators,
                                              std::string_view quotes = {}) {

@@ -1,7 +1,7 @@
 find_package(PkgConfig REQUIRED)
 pkg_check_modules(window_system REQUIRED IMPORTED_TARGET GLOBAL imgui glfw3 epoxy)
 
-file(GLOB sources CONFIGURE_DEPENDS *.cpp)
+file(GLOB sources CONFIGURE_DEPENDS *.cpp analyser/*.cpp)
 add_library(grism_window STATIC ${sources})
 target_link_libraries(grism_window PUBLIC grism_display PkgConfig::window_system ${CMAKE_DL_LIBS})
 target_compile_definitions(grism_window PUBLIC GLFW_INCLUDE_NONE)

@@ -49,6 +49,10 @@ void Texture::prepare_to_shrink() {
   glGenerateMipmap(GL_TEXTURE_2D);
 }
 
+void Texture::enlarge_smoothly() {
+  set(GL_TEXTURE_MAG_FILTER, GL_LINEAR);
+}
+
 void Texture::wrap_rows() {
   set(GL_TEXTURE_WRAP_T, GL_REPEAT);
 }

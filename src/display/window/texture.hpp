@@ -21,6 +21,8 @@ class Texture {
   void upload(std::span<const std::byte> rows, std::size_t first_row = 0);
   /// Until the next change, drawing it smaller averages pixels where it would skip some.
   void prepare_to_shrink();
+  /// Enlarged, it blends neighbouring pixels from now on.
+  void enlarge_smoothly();
   /// Coordinates beyond 1 start again from 0, as a scrolling ring of rows needs.
   void wrap_rows();
 

@@ -105,6 +105,7 @@ void AppWindow::start_imgui() {
                                       0x2190, 0x2193, 0x2212, 0x2212, 0};
     io.Fonts->AddFontFromFileTTF(GRISM_WINDOW_FONT, 15 * scale_ * pixels_per_unit, nullptr,
                                  letters);
+    large_font_ = io.Fonts->AddFontFromFileTTF(GRISM_WINDOW_FONT, 26 * scale_ * pixels_per_unit);
     io.FontGlobalScale = 1 / pixels_per_unit;
   } else {
     io.FontGlobalScale = scale_;
@@ -119,7 +120,9 @@ bool AppWindow::begin_frame(double seconds) {
   if (settled_) {
     glfwPollEvents();
   } else {
+    const double due = glfwGetTime() + seconds;
     glfwWaitEventsTimeout(seconds);
+    settled_ = glfwGetTime() >= due;
   }
   if (glfwWindowShouldClose(window_.get()) == GLFW_TRUE) return false;
   ImGui_ImplOpenGL3_NewFrame();
@@ -165,6 +168,16 @@ GlContext AppWindow::gl() const {
   }
   return {glfwGetProcAddress, GlContext::Api::glx, ask("libGLX.so.0", "glXGetCurrentContext"),
           ask("libGLX.so.0", "glXGetCurrentDisplay")};
+}
+
+std::uint64_t AppWindow::x11_id() const {
+  void* function = dlsym(RTLD_DEFAULT, "glfwGetX11Window");
+  if (function == nullptr) return 0;
+  return reinterpret_cast<unsigned long (*)(GLFWwindow*)>(function)(window_.get());
+}
+
+void AppWindow::keep_open() {
+  glfwSetWindowShouldClose(window_.get(), GLFW_FALSE);
 }
 
 void AppWindow::set_title(const std::string& title) {

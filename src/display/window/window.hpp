@@ -2,6 +2,7 @@
 
 #include <imgui.h>
 
+#include <cstdint>
 #include <memory>
 #include <string>
 #include <vector>
@@ -43,11 +44,17 @@ class AppWindow {
   ImVec2 pixel_size() const;
   /// By how much text and margins are enlarged for a dense screen.
   float scale() const { return scale_; }
+  /// Null if there is only ImGui's own.
+  ImFont* large_font() const { return large_font_; }
   GlContext gl() const;
+  /// By which another program can embed the window; 0 if it is not on X11.
+  std::uint64_t x11_id() const;
 
   void set_title(const std::string& title);
   void toggle_full_screen();
   void close();
+  /// Undoes a close, the user's too.
+  void keep_open();
 
  private:
   void listen();
@@ -57,6 +64,7 @@ class AppWindow {
   Events events_;
   std::string title_;
   float scale_ = 1;
+  ImFont* large_font_ = nullptr;
   /// ImGui settles a frame after the input that changed it.
   bool settled_ = false;
   struct {

@@ -1,0 +1,367 @@
+#include "display/instrument.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <cmath>
+#include <numeric>
+
+#include "display/units.hpp"
+#include "io/mask_file.hpp"
+#include "io/numbers.hpp"
+#include "support/files.hpp"
+#include "support/text.hpp"
+
+namespace grism::display {
+namespace {
+
+using namespace std::chrono_literals;
+using Kind = spectrum::Trigger::Kind;
+using live::Monitor;
+
+constexpr double loudest_dbfs = 300;
+
+double tens_below(double decibels) {
+  return 10 * std::floor(decibels / 10);
+}
+
+double tens_above(double decibels) {
+  return 0 - tens_below(-decibels);  // Never -0, which would be shown so.
+}
+
+double median_dbfs(std::vector<float> powers) {
+  const auto middle = powers.begin() + std::ssize(powers) / 2;
+  std::ranges::nth_element(powers, middle);
+  return decibels(*middle);
+}
+
+/// A short recording is spread over enough rows to be seen.
+Preferences suited(const Instrument::Options& options, const io::StreamInfo& info) {
+  Preferences preferences = options.preferences;
+  if (info.samples && info.rate && !options.keep_row_time) {
+    preferences.times.row = std::min(preferences.times.row, *info.samples / *info.rate / 250);
+  }
+  return preferences;
+}
+
+}  // namespace
+
+void Notices::tell(const std::string& text, bool warning) {
+  if (warning) log_(text);
+  const std::lock_guard lock(mutex_);
+  std::erase_if(notices_, [&](const Notice& old) { return old.text == text; });
+  if (notices_.size() == 4) notices_.erase(notices_.begin());
+  notices_.push_back({text, warning, std::chrono::steady_clock::now()});
+}
+
+io::Warn Notices::warn() {
+  return [this](const std::string& text) { tell(text, true); };
+}
+
+std::vector<Notices::Notice> Notices::current() {
+  const std::lock_guard lock(mutex_);
+  std::erase_if(notices_, [](const Notice& notice) {
+    return std::chrono::steady_clock::now() - notice.time > (notice.warning ? 12s : 5s);
+  });
+  return notices_;
+}
+
+Instrument::Instrument(const Device& device, live::Feed& feed, Notices& notices, Options options)
+    : feed(feed),
+      notices(notices),
+      device_name(device.info().name),
+      preferences(suited(options, feed.info())),
+      trigger(options.trigger),
+      options_(std::move(options)),
+      untouched_(preferences),
+      setup_(wanted_setup()),
+      session_(device, feed, setup_, options_.plan, options_.report, notices.warn()),
+      status_(feed.status()),
+      fitted_(options_.keep_levels) {
+  const io::StreamInfo& info = feed.info();
+  live::Traces empty{.settings = preferences.analyser, .rate = info.rate.value_or(1)};
+  empty.settings.format = info.format;
+  empty.bins = spectrum::BinAxis::of(empty.settings, info.centre.value_or(0), empty.rate);
+  traces_ = newest_traces_ = std::make_shared<live::Traces>(empty);
+  news_.settings = setup_.analyser;
+}
+
+live::Setup Instrument::wanted_setup() {
+  // The density's range is part of a kernel, so it is wider than the view and changes seldom.
+  const auto [low, high] = preferences.levels;
+  if (low < density_levels_.low || high > density_levels_.high ||
+      high - low < 0.4 * (density_levels_.high - density_levels_.low)) {
+    const double margin = std::ceil(0.2 * (high - low));
+    density_levels_ = {std::floor(low) - margin, std::ceil(high) + margin};
+  }
+  AnalyserSettings settings = preferences.analyser;
+  settings.density_levels = 255;
+  settings.density_bottom_dbfs = density_levels_.low;
+  settings.density_top_dbfs = density_levels_.high;
+  return {settings, trigger, preferences.times};
+}
+
+bool Instrument::update() {
+  if (live::Setup wanted = wanted_setup(); wanted != setup_) {
+    setup_ = std::move(wanted);
+    session_.ask([setup = setup_](Monitor& monitor) { monitor.change(setup); });
+  }
+  const AnalyserSettings old = news_.settings;
+  news_ = session_.take();
+  status_ = feed.status();
+  const AnalyserSettings& now = news_.settings;
+  if (now.fft_size != old.fft_size || now.window != old.window || now.overlap != old.overlap) {
+    show_again();
+  }
+  count_spectra();
+  rows_made_ += std::ssize(news_.rows);
+  for (live::WaterfallRow& row : news_.rows) rows_.push_back(std::move(row));
+  while (rows_.size() > live::Scope::most_rows) rows_.pop_front();
+  if (held_row_) held_row_ = std::max(*held_row_, rows_made_ - std::ssize(rows_));
+  catches_.insert(catches_.end(), news_.catches.begin(), news_.catches.end());
+  while (catches_.size() > 200) catches_.pop_front();
+  for (const live::Catch& caught : news_.catches) {
+    if (!caught.lost.empty()) notices.tell("An event is lost: " + caught.lost);
+  }
+
+  if (news_.traces && news_.traces->bins.count > 0) newest_traces_ = news_.traces;
+  const bool fresh = !frozen_ && newest_traces_ != traces_;
+  if (fresh) take_traces(newest_traces_);
+  if (pause_at_event && !news_.catches.empty() && !paused()) toggle_pause();
+  return fresh;
+}
+
+void Instrument::take_traces(std::shared_ptr<const live::Traces> fresh) {
+  traces_ = std::move(fresh);
+  ++revision_;
+  if (traces_->live.empty() || std::exchange(fitted_, true)) return;
+  const double floor = median_dbfs(traces_->live);
+  const Preferences old = preferences, usual;
+  fit_levels();
+  // Levels that the user once chose stay, unless they would show nothing of this signal.
+  if (floor >= old.levels.low - 10 && floor <= old.levels.high) {
+    if (old.levels != usual.levels) preferences.levels = old.levels;
+    if (old.waterfall_levels != usual.waterfall_levels) {
+      preferences.waterfall_levels = old.waterfall_levels;
+    }
+  }
+  untouched_.levels = preferences.levels;
+  untouched_.waterfall_levels = preferences.waterfall_levels;
+}
+
+/// A recording that stands still would otherwise keep showing the old settings.
+void Instrument::show_again() {
+  if (status_.paused) return skip(-0.05);
+  if (status_.ended) feed.seek(0);
+}
+
+void Instrument::count_spectra() {
+  const std::chrono::duration<double> passed = Clock::now() - counted_at_;
+  if (passed < 1s) return;
+  spectra_a_second_ = static_cast<double>(news_.counts.spectra - counted_spectra_) / passed.count();
+  counted_spectra_ = news_.counts.spectra;
+  counted_at_ = Clock::now();
+}
+
+void Instrument::finish() {
+  const bool ended = feed.status().ended;
+  session_.finish();
+  update();
+  // The last picture shows the input as it was, not that it was cut off.
+  status_.ended = ended;
+}
+
+double Instrument::centre() const {
+  const AnalyserSettings& settings = traces_->settings;
+  const std::size_t middle = settings.format.complex ? settings.fft_size / 2 : 0;
+  // Whole millihertz, without the rounding of the way there and back.
+  return std::round(1000 * traces_->bins.frequency(middle)) / 1000;
+}
+
+double Instrument::resolution_bandwidth() const {
+  return traces_->noise_bandwidth_bins * traces_->bins.width;
+}
+
+double Instrument::shortest_burst_seconds() const {
+  return static_cast<double>(spectrum::shortest_full_burst(traces_->settings)) / traces_->rate;
+}
+
+const spectrum::Mask* Instrument::mask() const {
+  if (trigger.kind == Kind::learned) return news_.learned_mask.get();
+  return trigger.kind == Kind::mask ? &trigger.mask : nullptr;
+}
+
+const live::WaterfallRow* Instrument::row(std::int64_t number) const {
+  const std::int64_t index = number - (rows_made_ - std::ssize(rows_));
+  return index >= 0 && index < std::ssize(rows_) ? &rows_[index] : nullptr;
+}
+
+void Instrument::scroll(std::int64_t rows) {
+  const std::int64_t oldest = rows_made_ - std::max<std::int64_t>(std::ssize(rows_) - 32, 0);
+  held_row_ = std::clamp(top_row() - rows, oldest, rows_made_);
+  if (held_row_ == rows_made_ && !frozen_) held_row_.reset();
+}
+
+Range Instrument::hertz_of(Range part) const {
+  const spectrum::BinAxis& bins = traces_->bins;
+  return {std::lerp(bins.low(), bins.high(), part.low),
+          std::lerp(bins.low(), bins.high(), part.high)};
+}
+
+void Instrument::zoom(Range& part, double factor, double about, double shift) const {
+  const double width = std::clamp((part.high - part.low) * factor, 8.0 / traces_->bins.count, 1.0);
+  const double low = std::lerp(part.low, part.high, about) + (shift - about) * width;
+  part.low = std::clamp(low, 0.0, 1 - width);
+  part.high = part.low + width;
+}
+
+void Instrument::move_levels(double decibels) {
+  for (Range* levels : {&preferences.levels, &preferences.waterfall_levels}) {
+    if (std::abs(levels->low + decibels) > loudest_dbfs) continue;
+    if (std::abs(levels->high + decibels) > loudest_dbfs) continue;
+    *levels = {levels->low + decibels, levels->high + decibels};
+  }
+}
+
+void Instrument::fit_levels() {
+  if (traces_->live.empty() || traces_->max.empty()) return;
+  const double peak = std::clamp(decibels(std::ranges::max(traces_->max)), -140.0, 280.0);
+  const double floor = std::clamp(median_dbfs(traces_->live), peak - 120, peak);
+  // What is quiet now leaves room for bursts, up to full scale.
+  const double top = tens_above(std::max(peak + 5, std::min(floor + 80, 0.0)));
+  preferences.levels = {tens_below(floor - 20), top};
+  preferences.waterfall_levels = {std::round(floor + 3), std::round(std::max(peak, floor + 50))};
+}
+
+void Instrument::tune(double hertz) {
+  if (options_.tuner) {
+    options_.tuner(hertz);
+  } else {
+    feed.tune(hertz);
+  }
+  for (Range* part : {&span, &zoom_span}) {
+    const double half = (part->high - part->low) / 2;
+    *part = {0.5 - half, 0.5 + half};
+  }
+  if (frozen_) toggle_pause();
+  if (!tunable() && paused()) show_again();
+}
+
+void Instrument::tune(const std::string& typed) {
+  const std::optional<double> hertz = io::parse_hertz(typed);
+  if (hertz && std::abs(*hertz) <= 1e13) return tune(*hertz);
+  notices.tell(fmt::format("\"{}\" is not a frequency such as 433.92M", typed), true);
+}
+
+void Instrument::change_gain(double decibels) {
+  if (!status_.radio) return notices.tell("Only a radio has a gain");
+  const io::Receiver::Facts& radio = *status_.radio;
+  feed.set_gain(radio.gain_db.value_or(std::midpoint(radio.least_gain_db, radio.most_gain_db)) +
+                decibels);
+}
+
+void Instrument::toggle_pause() {
+  if (feed.info().samples) {
+    feed.pause(!paused());
+    status_ = feed.status();
+    return;
+  }
+  frozen_ = !frozen_;
+  held_row_ = frozen_ ? std::optional(top_row()) : std::nullopt;
+}
+
+void Instrument::skip(double seconds) {
+  feed.seek(static_cast<std::uint64_t>(std::max(status_.position + seconds * traces_->rate, 0.0)));
+}
+
+void Instrument::reset_holds() {
+  session_.ask([](Monitor& monitor) { monitor.scope().reset_holds(); });
+}
+
+void Instrument::learn_again() {
+  session_.ask([](Monitor& monitor) { monitor.learn_again(); });
+}
+
+void Instrument::toggle_recording() {
+  std::string stem = options_.record_name;
+  if (stem.empty()) stem = std::filesystem::path(options_.plan.folder) / "grism-%T";
+  replace_all(stem, "%F", fmt::format("{:e}", centre()));
+  replace_all(stem, "%S", fmt::format("{:e}", traces_->rate));
+  replace_all(stem, "%T", io::time_stamp());
+  for (const std::string_view ending : {".sigmf-meta", ".sigmf-data", ".sigmf", ".cfile"}) {
+    if (stem.ends_with(ending)) stem.resize(stem.size() - ending.size());
+  }
+  session_.ask([stem, &notices = notices](Monitor& monitor) {
+    if (!monitor.recorded_seconds()) return monitor.record(stem);
+    const std::string name = monitor.stop_recording();
+    notices.tell(name.empty() ? "Nothing was recorded" : "Saved " + name);
+  });
+}
+
+void Instrument::load_mask(const std::string& path) {
+  try {
+    if (path == "-") throw Error(Error::Kind::io, "a mask must be a file");
+    trigger.mask = io::read_mask(path);
+    trigger.kind = Kind::mask;
+    if (spectrum::Bounds(trigger, trigger.mask, traces_->bins).tests_nothing()) {
+      notices.tell(path + " lies outside the band", true);
+    }
+  } catch (const Error& error) {
+    notices.tell(error.what(), true);
+  }
+}
+
+void Instrument::save(const std::string& ending, std::string_view contents) {
+  std::string name;
+  try {
+    name = io::claim_file(
+        std::filesystem::path(options_.plan.folder) / ("grism-" + io::time_stamp()), ending);
+    write_file(name, contents);
+    notices.tell("Saved " + name);
+  } catch (const Error& error) {
+    if (!name.empty()) std::remove(name.c_str());
+    notices.tell(error.what(), true);
+  }
+}
+
+const std::vector<float>& Instrument::marked_trace() const {
+  return markers_on_max ? traces_->max : traces_->live;
+}
+
+std::optional<Instrument::Reading> Instrument::read(double hertz) const {
+  const spectrum::BinAxis& bins = traces_->bins;
+  if (marked_trace().empty() || hertz < bins.low() || hertz > bins.high()) return std::nullopt;
+  const std::size_t bin = bins.nearest(hertz);
+  return Reading{bins.frequency(bin), decibels(marked_trace()[bin])};
+}
+
+void Instrument::mark(double hertz, double reach, bool add) {
+  const std::vector<float>& powers = marked_trace();
+  if (powers.empty()) return;
+  const spectrum::BinAxis& bins = traces_->bins;
+  const auto strongest = std::max_element(&powers[bins.nearest(hertz - reach)],
+                                          &powers[bins.nearest(hertz + reach)] + 1);
+  if (markers.empty() || (add && markers.size() < most_markers)) markers.emplace_back();
+  markers.back() = bins.frequency(strongest - powers.data());
+}
+
+void Instrument::mark_peak(bool next, bool add) {
+  const std::vector<float>& powers = marked_trace();
+  if (powers.empty()) return;
+  const spectrum::BinAxis& bins = traces_->bins;
+  const Range view = hertz_of(zoom_pane ? zoom_span : span);
+  const bool below_marker = next && !markers.empty() && read(markers.back());
+  const std::optional<std::size_t> peak =
+      spectrum::find_peak(powers, bins.nearest(view.low), bins.nearest(view.high),
+                          below_marker ? powers[bins.nearest(markers.back())] : INFINITY);
+  if (!peak) return notices.tell("No further peak in view");
+  mark(bins.frequency(*peak), 0, add);
+}
+
+std::optional<spectrum::Channel> Instrument::channel() const {
+  if (!band || traces_->live.empty()) return std::nullopt;
+  return spectrum::measure_channel(traces_->live, traces_->bins, traces_->noise_bandwidth_bins,
+                                   band->low, band->high);
+}
+
+}  // namespace grism::display

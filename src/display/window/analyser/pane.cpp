@@ -1,0 +1,350 @@
+#include "display/window/analyser/pane.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <cmath>
+#include <numeric>
+
+#include "display/picture.hpp"
+#include "display/units.hpp"
+
+namespace grism::display {
+namespace {
+
+using Kind = spectrum::Trigger::Kind;
+
+std::size_t pixels_in(double units) {
+  return static_cast<std::size_t>(std::max(std::round(units * rows_per_unit()), 1.0));
+}
+
+/// True if the texture is a new one.
+bool fit(std::optional<Texture>& texture, std::size_t width, std::size_t height) {
+  if (texture && texture->width() == width && texture->height() == height) return false;
+  texture.emplace(width, height);
+  return true;
+}
+
+int decimals_for(double resolution) {
+  return static_cast<int>(std::clamp(std::ceil(-std::log10(resolution) - 1e-6), 0.0, 9.0));
+}
+
+Range hertz_in(const View& view) {
+  return {view.frequency.low, view.frequency.high};
+}
+
+}  // namespace
+
+double rows_per_unit() {
+  return ImGui::GetIO().DisplayFramebufferScale.y;
+}
+
+std::string hertz_text(double hertz, double resolution) {
+  const Prefix prefix = Prefix::of(std::clamp(std::abs(hertz), 1.0, 1e6));
+  return fmt::format("{:.{}f} {}Hz", hertz / prefix.factor,
+                     decimals_for(resolution / 2 / prefix.factor), prefix.symbol);
+}
+
+std::string clock_text(double seconds, double resolution) {
+  const int decimals = decimals_for(resolution);
+  if (seconds < 60) return fmt::format("{:.{}f} s", seconds, decimals);
+  const auto minutes = static_cast<long long>(seconds / 60);
+  const std::string rest =
+      fmt::format("{:0{}.{}f}", seconds - 60 * minutes, decimals > 0 ? decimals + 3 : 2, decimals);
+  if (minutes < 60) return fmt::format("{}:{}", minutes, rest);
+  return fmt::format("{}:{:02}:{}", minutes / 60, minutes % 60, rest);
+}
+
+void Pane::draw(const Pen& pen, const View& view) {
+  const Layout& layout = view.layout;
+  pen.clip(layout.spectrum);
+  density(pen, view);
+  graticule(pen, view);
+  trigger(pen, view);
+  traces(pen, view);
+  markers(pen, view);
+  pen.unclip();
+  pen.clip(layout.waterfall);
+  waterfall(pen, view);
+  happenings(pen, view);
+  pen.unclip();
+  for (const Box& plot : {layout.spectrum, layout.waterfall}) pen.frame(plot, ink::edge);
+  for (const Ruler::Tick& tick : view.frequency_ruler.ticks) {
+    const double top = layout.spectrum.bottom, bottom = layout.waterfall.top;
+    pen.upright(tick.pixel, top, top + 4 * pen.scale, ink::faint);
+    pen.upright(tick.pixel, bottom - 4 * pen.scale, bottom, ink::faint);
+    const double half = ImGui::CalcTextSize(tick.label.c_str()).x / 2;
+    if (tick.pixel - half < layout.spectrum.left - 14 * pen.scale) continue;
+    if (tick.pixel + half > layout.spectrum.right + 6 * pen.scale) continue;
+    pen.text({tick.pixel, std::midpoint(top, bottom)}, tick.label, ink::text, {0.5, 0.5});
+  }
+}
+
+void Pane::density(const Pen& pen, const View& view) {
+  const live::Traces& traces = instrument_.traces();
+  const Box& box = view.layout.spectrum;
+  pen.fill(box, Picture::plot_colour);
+  if (traces.hit_rates.empty() || !instrument_.preferences.show_density) return;
+  const RowPainter::Style style{hertz_in(view),
+                                {},
+                                pixels_in(box.width()),
+                                &ColourMap::all().at(instrument_.preferences.density_colours)};
+  const std::pair wanted(instrument_.revision(), style);
+  const bool fresh = fit(density_, style.width, traces.settings.density_levels);
+  if (!density_) return;
+  if (std::exchange(density_painted_, wanted) != wanted || fresh) {
+    const std::vector<Rgba> pixels =
+        paint_density(traces, style.hertz, style.width, *style.colours);
+    density_->upload(std::as_bytes(std::span(pixels)));
+    density_->enlarge_smoothly();
+  }
+  pen.image({box.left, view.level.pixel(traces.settings.density_top_dbfs), box.right,
+             view.level.pixel(traces.settings.density_bottom_dbfs)},
+            density_->id(), 1, 0);
+}
+
+void Pane::waterfall(const Pen& pen, const View& view) {
+  const Box& box = view.layout.waterfall;
+  const Preferences& preferences = instrument_.preferences;
+  const RowPainter::Style style{hertz_in(view), preferences.waterfall_levels,
+                                pixels_in(box.width()),
+                                &ColourMap::all().at(preferences.waterfall_colours)};
+  const auto height = static_cast<std::int64_t>(pixels_in(box.height()));
+  const bool fresh =
+      fit(waterfall_, style.width, height) || !painter_ || painter_->style() != style;
+  if (fresh) painter_.emplace(style);
+  if (!waterfall_ || !painter_) return;
+  const std::int64_t top = instrument_.top_row();
+  std::vector<Rgba> pixels(style.width);
+  for (std::int64_t number = top - height; number < top; ++number) {
+    if (!fresh && number >= top_row_ - height && number < top_row_) continue;
+    painter_->paint(instrument_.row(number), pixels);
+    waterfall_->upload(std::as_bytes(std::span(pixels)), (number + height) % height);
+  }
+  top_row_ = top;
+  waterfall_->wrap_rows();
+  const double newest = static_cast<double>(top % height) / static_cast<double>(height);
+  pen.image(box, waterfall_->id(), newest, newest - 1);
+}
+
+void Pane::graticule(const Pen& pen, const View& view) const {
+  const Box& box = view.layout.spectrum;
+  for (const Ruler::Tick& tick : view.frequency_ruler.ticks) {
+    pen.upright(tick.pixel, box.top, box.bottom, 0xFFFFFF, 0.1);
+  }
+  for (const Ruler::Tick& tick : view.level_ruler.ticks) {
+    pen.level(tick.pixel, box.left, box.right, 0xFFFFFF, 0.1);
+  }
+}
+
+void Pane::traces(const Pen& pen, const View& view) const {
+  const live::Traces& traces = instrument_.traces();
+  const Preferences& preferences = instrument_.preferences;
+  const auto trace = [&](const std::vector<float>& powers, Colour colour, double width) {
+    pen.line(trace_line(powers, traces.bins, view.frequency, view.level), colour, width);
+  };
+  if (preferences.show_min) trace(traces.min, Picture::min_colour, 1);
+  if (preferences.show_max) trace(traces.max, Picture::max_colour, 1);
+  if (preferences.show_live) trace(traces.live, Picture::mean_colour, 1.3);
+}
+
+void Pane::trigger(const Pen& pen, const View& view) const {
+  const spectrum::Trigger& trigger = instrument_.trigger;
+  const Box& box = view.layout.spectrum;
+  if (trigger.kind == Kind::density) {
+    const auto& [low, high, bottom, top] = trigger.region;
+    const Box region{view.frequency.pixel(low), view.level.pixel(top), view.frequency.pixel(high),
+                     view.level.pixel(bottom)};
+    pen.fill(region, ink::trigger, 0.15);
+    pen.frame(region, ink::trigger);
+  }
+  std::vector<Point> limit;
+  if (trigger.kind == Kind::level) {
+    const double y = view.level.pixel(trigger.level_dbfs);
+    limit = {{box.left, y}, {box.right, y}};
+  } else if (const spectrum::Mask* mask = instrument_.mask()) {
+    for (const auto& [hertz, dbfs] : mask->points) {
+      limit.push_back({view.frequency.pixel(hertz), view.level.pixel(dbfs)});
+    }
+  }
+  // Only what is in view, and the points on either side.
+  const auto first = std::ranges::lower_bound(limit, box.left, {}, &Point::x);
+  const auto end = std::ranges::upper_bound(limit, box.right, {}, &Point::x);
+  limit = outline({first - (first != limit.begin() ? 1 : 0), end + (end != limit.end() ? 1 : 0)});
+  for (std::size_t i = 1; i < limit.size(); ++i) {
+    const Point &from = limit[i - 1], &to = limit[i];
+    const Axis slope{from.x, to.x, from.y, to.y};
+    const auto column = [&](double x) { return std::round(std::clamp(x, box.left, box.right)); };
+    for (auto pixel = static_cast<int>(column(from.x)); pixel < column(to.x); ++pixel) {
+      const double x = pixel;
+      const double y = slope.pixel(std::clamp(x, from.x, to.x));
+      if (y > box.top) pen.fill({x, box.top, x + 1, y}, ink::trigger, 0.1);
+    }
+  }
+  pen.line(limit, ink::trigger, 1.2);
+}
+
+void Pane::markers(const Pen& pen, const View& view) const {
+  const Box& box = view.layout.spectrum;
+  if (const std::optional<Range>& band = instrument_.band) {
+    const double left = view.frequency.pixel(band->low), right = view.frequency.pixel(band->high);
+    pen.fill({left, box.top, right, box.bottom}, ink::band, 0.1);
+    for (const double x : {left, right}) pen.upright(x, box.top, box.bottom, ink::band, 0.7);
+  }
+  if (const std::optional<spectrum::Channel> channel = instrument_.channel()) {
+    pen.fill({view.frequency.pixel(channel->occupied_low), box.bottom - 4 * pen.scale,
+              view.frequency.pixel(channel->occupied_high), box.bottom},
+             ink::band);
+  }
+  for (std::size_t i = 0; i < instrument_.markers.size(); ++i) {
+    const std::optional<Instrument::Reading> reading = instrument_.read(instrument_.markers[i]);
+    if (!reading) continue;
+    const double x = view.frequency.pixel(reading->hertz), size = 5 * pen.scale;
+    const double y = std::max(std::min(view.level.pixel(reading->dbfs) - pen.scale, box.bottom),
+                              box.top + 5 * size);
+    pen.triangle({x - size, y - 2 * size}, {x + size, y - 2 * size}, {x, y}, ink::marker);
+    pen.text({x, y - 2 * size}, std::to_string(i + 1), ink::marker, {0.5, 1});
+  }
+}
+
+/// Frames a recording's annotations, and points at events, in each row that holds them.
+void Pane::happenings(const Pen& pen, const View& view) const {
+  const Box& box = view.layout.waterfall;
+  const double rate = instrument_.traces().rate, high = 1 / rows_per_unit();
+  std::vector<Range> times(pixels_in(box.height()), {INFINITY, -INFINITY});
+  Range all = times[0];
+  for (std::size_t line = 0; line < times.size(); ++line) {
+    const live::WaterfallRow* row = instrument_.row(instrument_.top_row() - 1 - line);
+    if (row == nullptr || !row->levels) continue;
+    times[line] = {row->seconds, row->end_seconds};
+    all = {std::min(all.low, row->seconds), std::max(all.high, row->end_seconds)};
+  }
+  // A loop or a seek shows the same moment more than once.
+  std::size_t budget = 500;
+  const auto each_place = [&](double start, double end, auto draw) {
+    if (start >= all.high || end < all.low || budget == 0) return;
+    --budget;
+    const auto holds = [&](Range time) { return start < time.high && end >= time.low; };
+    for (auto line = times.begin();
+         (line = std::find_if(line, times.end(), holds)) != times.end();) {
+      const double top = box.top + (line - times.begin()) * high;
+      line = std::find_if_not(line, times.end(), holds);
+      draw(top, box.top + (line - times.begin()) * high);
+    }
+  };
+  for (const live::Catch& caught : instrument_.catches()) {
+    each_place(caught.seconds, caught.seconds, [&](double, double y) {
+      const double size = 4 * pen.scale, x = view.frequency.pixel(caught.hertz);
+      pen.triangle({x, y + size / 2}, {x + size, y + 2.5 * size}, {x - size, y + 2.5 * size},
+                   ink::trigger);
+    });
+  }
+  for (const io::Annotation& note : instrument_.feed.info().annotations) {
+    const auto first = static_cast<double>(note.first_sample);
+    each_place(first / rate, (first + note.samples) / rate, [&](double top, double bottom) {
+      const Box frame{note.band ? view.frequency.pixel(note.band->low) : box.left + pen.scale, top,
+                      note.band ? view.frequency.pixel(note.band->high) : box.right - pen.scale,
+                      bottom};
+      pen.frame(frame, Picture::annotation_colour, 0.8);
+      pen.text({frame.left, top - 2 * pen.scale}, note.label.substr(0, 80),
+               Picture::annotation_colour, {0, 1});
+    });
+  }
+}
+
+void Pane::draw_left_axes(const Pen& pen, const View& view) const {
+  const Box& box = view.layout.spectrum;
+  const double x = box.left - 7 * pen.scale, line = ImGui::GetFontSize();
+  for (const Ruler::Tick& tick : view.level_ruler.ticks) {
+    pen.text({x, std::min(tick.pixel, box.bottom - line / 2)}, tick.label, ink::text, {1, 0.5});
+  }
+  pen.text({x, box.top - line}, "dBFS", ink::faint, {1, 0.6});
+  time_axis(pen, view);
+}
+
+/// Rows need not be evenly spaced in time, so a tick goes wherever one holds a round moment.
+void Pane::time_axis(const Pen& pen, const View& view) const {
+  const Box& box = view.layout.waterfall;
+  const double gap = 20 * pen.scale;
+  double last_y = INFINITY;
+  // From the oldest up, so that a label stays with its row as new ones come.
+  for (auto line = static_cast<std::int64_t>(pixels_in(box.height())) - 1; line >= 0; --line) {
+    const live::WaterfallRow* row = instrument_.row(instrument_.top_row() - 1 - line);
+    if (row == nullptr || !row->levels) continue;
+    const double step = round_step(row->nominal_seconds * 2 * gap * rows_per_unit());
+    const double moment = step * std::ceil(row->seconds / step);
+    const double y = box.top + (line + 0.5) / rows_per_unit();
+    if (moment >= row->end_seconds || last_y - y < gap) continue;
+    last_y = y;
+    pen.level(y, box.left - 5 * pen.scale, box.left, ink::faint);
+    pen.text({box.left - 7 * pen.scale, y}, clock_text(moment, step), ink::text, {1, 0.5});
+  }
+}
+
+void Pane::draw_colour_bars(const Pen& pen, const View& view) const {
+  const auto bar = [&](const Box& box, const std::string& name, const Ruler& ruler,
+                       const char* unit) {
+    const ColourMap& colours = ColourMap::all().at(name);
+    for (int step = 0; step < box.height(); step += 2) {
+      const double y = box.top + step;
+      pen.fill({box.left, y, box.right, std::min(y + 2, box.bottom)},
+               colours((box.bottom - y - 1) / box.height()));
+    }
+    pen.frame(box, ink::edge);
+    const double half = ImGui::GetFontSize() / 2;
+    for (const Ruler::Tick& tick : ruler.ticks) {
+      pen.level(tick.pixel, box.right, box.right + 3 * pen.scale, ink::faint);
+      pen.text({box.right + 6 * pen.scale,
+                std::max(std::min(tick.pixel, box.bottom - half), box.top + half)},
+               tick.label + unit, ink::faint, {0, 0.5});
+    }
+  };
+  const Layout& layout = view.layout;
+  bar(layout.density_bar, instrument_.preferences.density_colours, view.hit_rate_ruler, "%");
+  bar(layout.waterfall_bar, instrument_.preferences.waterfall_colours, view.waterfall_level_ruler,
+      "");
+  const double above = 0.95 * ImGui::GetFontSize();
+  pen.text({layout.density_bar.left, layout.density_bar.top - above}, "Hit rate", ink::faint, {});
+  pen.text({layout.waterfall_bar.left, layout.waterfall_bar.top - above}, "dBFS", ink::faint, {});
+}
+
+std::vector<std::string> Pane::readings() const {
+  const double width = instrument_.traces().bins.width;
+  std::string table;
+  std::optional<Instrument::Reading> first;
+  for (std::size_t i = 0; i < instrument_.markers.size(); ++i) {
+    const std::optional<Instrument::Reading> reading = instrument_.read(instrument_.markers[i]);
+    table += fmt::format("{}M{}   ", i > 0 ? "\n" : "", i + 1);
+    table += hertz_text(reading ? reading->hertz : instrument_.markers[i], width);
+    if (!reading) continue;
+    table += fmt::format("   {:.2f} dBFS", reading->dbfs);
+    if (i == 0) first = reading;
+    if (i == 0 || !first) continue;
+    table += fmt::format("   Δ {}   {:+.2f} dB", hertz_text(reading->hertz - first->hertz, width),
+                         reading->dbfs - first->dbfs);
+  }
+  const std::optional<spectrum::Channel> channel = instrument_.channel();
+  if (!channel || !instrument_.band) return {table, {}};
+  const auto [low, high] = *instrument_.band;
+  return {
+      table,
+      fmt::format("Channel power {:.2f} dBFS in {}, {:.1f} dBFS/Hz\n"
+                  "Occupied bandwidth (99%) {} around {}",
+                  decibels(channel->power), quantity(high - low, "Hz"),
+                  decibels(channel->power / (high - low)),
+                  quantity(channel->occupied_high - channel->occupied_low, "Hz"),
+                  hertz_text(std::midpoint(channel->occupied_low, channel->occupied_high), width))};
+}
+
+void Pane::draw_readings(const Pen& pen, const View& view) const {
+  const Box& box = view.layout.spectrum;
+  const double margin = 6 * pen.scale;
+  Point corner{box.left + margin, box.top + margin};
+  Colour next = ink::marker;
+  for (const std::string& text : readings()) {
+    const Colour colour = std::exchange(next, ink::band);
+    if (!text.empty()) corner.y = pen.plate(corner, text, colour, {0, 0}, box).bottom + margin / 2;
+  }
+}
+
+}  // namespace grism::display
