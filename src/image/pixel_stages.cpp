@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "opencl/memory.hpp"
+#include "plan/stages.hpp"
 #include "support/fail.hpp"
 #include "support/text.hpp"
 
@@ -71,9 +72,9 @@ std::string PixelStages::source() const {
     }
     passed += own_passed;
     functions += fmt::format(
-        "#line 1 \"definitions_{0}\"\n{1}\n"
+        "#line 1 \"grism_definitions_{0}\"\n{1}\n"
         "static inline {2} grism_stage_{0}({2} value, const index_t* index{3}) {{\n"
-        "#line 1 \"grism_stage_{0}\"\n{4}\n;return value;\n}}\n",
+        "#line 1 \"grism_code_{0}\"\n{4}\n;return value;\n}}\n",
         i, stage.definitions, at_load ? "uint4" : "float4", own_declared, stage.code);
     (at_load ? load_calls : store_calls) +=
         fmt::format(" value = grism_stage_{}(value, index{});", i, own_passed);
@@ -88,24 +89,11 @@ opencl::Program PixelStages::build(const Device& device, const std::string& sour
   try {
     return opencl::build(device, source);
   } catch (const Error& error) {
-    const std::string log = error.what();
-    const std::size_t complaint = log.find("error");
-    if (error.kind() != Error::Kind::build || complaint == std::string::npos) throw;
-    // Drivers put "error: " either before or after "FILE:LINE:COLUMN: ".
-    const std::size_t start = log.rfind('\n', complaint) + 1;
-    const std::string line = log.substr(start, log.find('\n', complaint) - start);
-    for (std::size_t i = 0; i < stages_.size(); ++i) {
-      const std::string file = fmt::format("grism_stage_{}:", i);
-      const std::size_t place = line.find(file);
-      if (place == std::string::npos) continue;
-      std::string message = line.substr(std::min(line.find(' ', place), line.size()));
-      if (message.starts_with(" error:")) message.erase(0, 7);
-      throw Error(Error::Kind::build,
-                  fmt::format("{}, line {}:{}\n{}", stages_[i].label,
-                              std::strtol(&line[place + file.size()], nullptr, 10), message, log),
-                  error.status());
-    }
-    throw;
+    std::vector<std::string> labels(stages_.size());
+    std::ranges::transform(stages_, labels.begin(), &Placed::label);
+    const auto mistake = plan::stage_mistake(error.what(), labels);
+    if (!mistake) throw;
+    throw Error(error.kind(), fmt::format("{}\n{}", *mistake, error.what()), error.status());
   }
 }
 
