@@ -48,8 +48,8 @@ int run(Options& options) {
     if (tuned.rejected > 0) warn(fmt::format("{} plans failed or were wrong", tuned.rejected));
     results.push_back(Json::object({{"case", transform.name()},
                                     {"batch", transform.batch},
-                                    {"default_ms", tuned.before_ms},
-                                    {"tuned_ms", tuned.after_ms},
+                                    {"default_seconds", tuned.before_ms / 1e3},
+                                    {"tuned_seconds", tuned.after_ms / 1e3},
                                     {"plans", tuned.tried},
                                     {"rejected", tuned.rejected}}));
     if (options.json()) continue;
@@ -59,7 +59,7 @@ int run(Options& options) {
   }
   const std::string file = fft::tuning_path().string();
   if (options.json()) {
-    Json::object({{"device", device.info().name}, {"file", file}, {"cases", results}}).print();
+    Json::object({{"device", device.info().name}, {"file", file}, {"transforms", results}}).print();
   } else {
     fmt::print("Plans for {} now follow {}\n", device.info().name, file);
   }

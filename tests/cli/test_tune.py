@@ -23,9 +23,9 @@ def store(text: str) -> None:
 def test_winners_are_stored_beside_those_of_other_devices() -> None:
     store(("\ufeffgrism tuning 1\n\n" + OTHER_DEVICE).replace("\n", "\r\n"))
     result = json.loads(tune(8, "--candidates", 2, "--json").output)
-    (case,) = result["cases"]
+    (case,) = result["transforms"]
     assert case["plans"] >= 2 and case["rejected"] == 0
-    assert case["tuned_ms"] <= case["default_ms"]
+    assert case["tuned_seconds"] <= case["default_seconds"]
 
     header, *lines = FILE.read_text().splitlines(keepends=True)
     assert header == "grism tuning 1\n" and OTHER_DEVICE in lines
