@@ -86,9 +86,9 @@ class EachCall : public WithStandIn {
     return {values.begin(), values.end()};
   }
 
-  /// Two passes, with scratch between them.
+  /// Several passes, with scratch between them.
   Answer transform() {
-    const Plan plan = twice([] { return Plan(device(), Problem::real({4, 8}).inverse()); });
+    const Plan plan = twice([] { return Plan(device(), Problem::real({4, 4, 8}).inverse()); });
     EXPECT_GT(plan.scratch_bytes(), 0);
     return run(plan);
   }
