@@ -4,6 +4,7 @@
 #include <cmath>
 #include <fstream>
 
+#include "display/preferences.hpp"
 #include "fft/tuning_file.hpp"
 #include "io/device_string.hpp"
 #include "io/file_names.hpp"
@@ -119,6 +120,11 @@ void tuning(std::string_view bytes) {
   fft::parse_tunings(std::string(bytes));
 }
 
+void preferences(std::string_view bytes) {
+  const display::Preferences read = display::parse_preferences(bytes);
+  PROMISE(read.analyser.hop() > 0 && read.levels.low < read.levels.high && read.width > 0);
+}
+
 void bench_case(std::string_view bytes) {
   for (const timing::Case& one : timing::parse_cases(bytes)) {
     PROMISE(timing::Case::parse(one.name()).shape == one.shape);
@@ -149,6 +155,7 @@ const std::map<std::string, Target>& targets() {
       {"npy", or_refusal<image<io::decode_npy>>},
       {"number", number},
       {"png", or_refusal<image<io::decode_png>>},
+      {"preferences", or_refusal<preferences>},
       {"sigmf", or_refusal<sigmf>},
       {"tiff", or_refusal<image<io::decode_tiff>>},
       {"tuning", tuning},
