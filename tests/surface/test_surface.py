@@ -1,0 +1,156 @@
+"""Holds the public surface to its record. A line that leaves a record breaks somebody's program.
+
+To record an addition: GRISM_RECORD=1 ctest --preset default -R surface
+"""
+
+import json
+import os
+import platform
+import re
+import shutil
+import subprocess
+from pathlib import Path
+
+import numpy as np
+import pytest
+
+HERE = Path(__file__).resolve().parent
+BUILD = Path(os.environ.get("GRISM_BUILD_DIR", HERE / "../../build")).resolve()
+
+on_x86 = pytest.mark.skipif(platform.machine() != "x86_64", reason="recorded on x86-64")
+
+
+def output_of(*command):
+    done = subprocess.run(command, stdin=subprocess.DEVNULL, capture_output=True, text=True)
+    assert done.returncode == 0, done.stderr
+    return done.stdout
+
+
+def grism(line):
+    return output_of(BUILD / "bin/grism", *line.split())
+
+
+def compare(name, lines):
+    record = HERE / "record" / name
+    if os.environ.get("GRISM_RECORD"):
+        record.write_text("".join(f"{line}\n" for line in sorted(set(lines))))
+    recorded = set(record.read_text().splitlines())
+    changes = [f"gone: {line}" for line in sorted(recorded - set(lines))]
+    changes += [f"new: {line}" for line in sorted(set(lines) - recorded)]
+    if changes:
+        pytest.fail("\n".join([__doc__, *changes]), pytrace=False)
+
+
+def readable(names):
+    for pattern, short in [
+        (r"__cxx11::|\[abi:cxx11\]|grism::|, 18446744073709551615ul", ""),
+        (r" >", ">"),
+        (
+            r"basic_string(_view)?<char, std::char_traits<char>(, std::allocator<char>)?>",
+            r"string\1",
+        ),
+        (r", std::allocator<[^<>]*>", ""),
+    ]:
+        names = re.sub(pattern, short, names)
+    return names.splitlines()
+
+
+@on_x86
+def test_exported_symbols():
+    listing = output_of(
+        "nm", "--dynamic", "--demangle", "--defined-only", BUILD / "lib/libgrism.so"
+    )
+    # Weak functions are inline ones, which come and go with the compiler.
+    compare("symbols.txt", readable("\n".join(re.findall(r"^\w+ [^W] (.*)", listing, re.M))))
+
+
+@on_x86
+def test_types_in_the_headers():
+    compare("types.txt", readable(output_of(BUILD / "bin/surface_headers")))
+
+
+def commands():
+    return re.findall(r"^  (\w+) ", grism("--help"), re.M)
+
+
+def test_commands_and_their_options():
+    lines = commands()
+    for command in commands():
+        text = re.sub(r"\n {20,}", "  ", grism(f"{command} --help"))
+        lines.append(f"{command} " + re.search(r"\[OPTIONS\].*", text)[0])
+        for names, value, summary in re.findall(r"^  (-\S+) (\S*) +(.*)", text, re.M):
+            takes = (
+                " VALUE"
+                if re.match("[A-Z]", value) and not re.fullmatch("[A-Z][a-z]+", value)
+                else ""
+            )
+            lines += [f"{command} {name}{takes}" for name in names.split(",")]
+            if choices := re.search(r": ([\w-]+(?:, [\w-]+)+)$", summary):
+                lines += [f"{command} {names.split(',')[-1]} {w}" for w in choices[1].split(", ")]
+    compare("options.txt", lines)
+
+
+def keys_of(value, path):
+    if isinstance(value, list):
+        for item in value:
+            yield from keys_of(item, path + "[]")
+    elif isinstance(value, dict):
+        for key, member in value.items():
+            yield f"{path}.{key}"
+            yield from keys_of(member, f"{path}.{key}")
+
+
+@pytest.fixture
+def inputs(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setenv("XDG_CONFIG_HOME", str(tmp_path))
+    np.save("a.npy", np.random.default_rng(1).random((16, 16), "f4"))
+    samples = np.random.default_rng(1).normal(0, 1e-4, 40_000).astype("f4")
+    samples[20_000:24_000:2] += 0.5
+    samples.tofile("a.cf32")
+    Path("a.cl").write_text("kernel void nothing() {}")
+    command = "Xvfb -displayfd 1 -noreset -nolisten tcp".split()
+    with subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.DEVNULL) as server:
+        monkeypatch.setenv("DISPLAY", ":" + server.stdout.readline().decode().strip())
+        monkeypatch.delenv("WAYLAND_DISPLAY", raising=False)
+        yield
+        server.terminate()
+
+
+# `play` is left out, because only a key press ends it.
+RUNS = [
+    "bench c2c_f32_8",
+    "convert a.cf32 b.raw --from gray --size 400x400",
+    "convolve a.npy disk:1 -o b.npy",
+    "deconvolve a.npy disk:1 -o b.npy --method wiener",
+    "devices",
+    "doctor a.cl",
+    "register a.npy a.npy",
+    "spectrum a.cf32 -s 1M --csv plain.csv",
+    "spectrum a.cf32 -s 1M --csv per-hertz.csv --per-hertz",
+    "tune 8 --batch 64 --candidates 1",
+    "view a.cf32 -s 1M --size 640x400 --duration 1",
+    "watch a.cf32 -s 1M -f 1G --learn 4ms --margin 30 --out events --save-mask mask.csv",
+]
+
+
+def test_json_keys_and_csv_columns(inputs):
+    assert {run.split()[0] for run in RUNS} | {"play"} == set(commands())
+    lines = []
+    for run in RUNS:
+        command, *words = (word.replace("_", " ") for word in run.split())
+        text = output_of(BUILD / "bin/grism", command, *words, "--json")
+        # `watch` prints one object a line.
+        for document in [text] if text.startswith("{\n") else text.splitlines():
+            lines += keys_of(json.loads(document), command + " ")
+    for meta in Path("events").glob("*.sigmf-meta"):
+        lines += keys_of(json.loads(meta.read_text()), "a capture ")
+    for table in ("plain.csv", "per-hertz.csv", "mask.csv"):
+        lines.append(f"{table} {Path(table).read_text().splitlines()[0]}")
+    compare("results.txt", lines)
+
+
+def test_a_mask_that_the_first_release_saved_still_triggers(inputs):
+    shutil.copy(HERE / "../cli/samples/mask-1.csv", "mask.csv")
+    events = grism("watch a.cf32 -s 1M -f 1G --json --mask mask.csv").splitlines()
+    assert len(events) == 1
