@@ -8,6 +8,7 @@ turns counts.
 
 import json
 import math
+import os
 import statistics
 import subprocess
 import sys
@@ -38,7 +39,14 @@ def prepare(queue: Any, case: str, batch: int) -> tuple[grism.Plan, Any, Any]:
     noise = np.random.default_rng(0).uniform(-1, 1, 1 << 20).astype(real).view(dtype)
     x = cla.to_device(queue, np.resize(noise, shape))
     plan = grism.Plan("rfft" if kind == "r2c" else "fft", x, axes=range(1, len(shape)))
-    return plan, x, plan(x)
+    out, last = plan(x), x[-1].get()
+    # At bin 0, which costs the host only a sum.
+    if (
+        abs(out[-1].get().flat[0] - last.sum(dtype=complex))
+        > 1e-4 * last.size**0.5 + 1e-6 * last.size
+    ):
+        sys.exit(f"{case}: the result is wrong")
+    return plan, x, out
 
 
 def launch_seconds(plan: grism.Plan, x: Any, out: Any) -> tuple[float, float]:
@@ -57,14 +65,18 @@ def launch_seconds(plan: grism.Plan, x: Any, out: Any) -> tuple[float, float]:
 
 def main(program: str, cases: list[str]) -> None:
     devices = [device for platform in cl.get_platforms() for device in platform.get_devices()]
-    queue = cl.CommandQueue(cl.Context([devices[grism.get_device().index]]))
+    chosen = grism.get_device()
+    queue = cl.CommandQueue(cl.Context([next(d for d in devices if d.name.strip() == chosen.name)]))
+    command = [program, "bench", "--json", "--device", str(chosen.index), *cases]
     prepared, native, own = (
         {},
         dict.fromkeys(cases, math.inf),
         dict.fromkeys(cases, (math.inf, 0.0)),
     )
     for turn in range(3):
-        report = json.loads(subprocess.check_output([program, "bench", "--json", *cases]))
+        report = json.loads(subprocess.check_output(command, env=os.environ))
+        if report["device"] != chosen.name:
+            sys.exit(f"C++ ran on {report['device']}, but Python on {chosen.name}")
         print(f"{report['device']}, after turn {turn + 1}")
         print(f"{'Transform':<24}{'C++ ms':>10}{'Python ms':>11}{'slower':>9}{'call µs':>9}")
         for case, row in zip(cases, report["transforms"], strict=True):

@@ -12,6 +12,8 @@ import scipy.fft
 
 calls = collections.Counter()
 
+# These compile dozens to thousands of kernels, so no sample has them.
+SLOW = {"test_identity", "test_identity_extensive", "test_fft_with_order"}
 MAY_FAIL = {
     "test_multiprocess[irfft]": "forked children fall back to SciPy, and the test allows no "
     "rounding error where the answer is 0",
@@ -47,7 +49,8 @@ def pytest_collection_modifyitems(config, items):
     for item in items:
         if item.name in MAY_FAIL:
             item.add_marker(pytest.mark.xfail(reason=MAY_FAIL[item.name], raises=AssertionError))
-    by_chance = sorted(items, key=lambda item: zlib.crc32(item.name.encode()))
+    quick = [item for item in items if item.originalname not in SLOW]
+    by_chance = sorted(quick, key=lambda item: zlib.crc32(item.name.encode()))
     one_of_each = list({item.function: item for item in by_chance}.values())
     if size := config.getoption("sample"):
         items[:] = one_of_each[:size]

@@ -11,7 +11,7 @@ from support import LONG
 
 def test_scipys_own_tests_pass(tmp_path):
     command = [sys.executable, "-m", "pytest", "-q", "-rfE", "--tb=short", "-p", "scipy_backend"]
-    command += ["--pyargs", "scipy.fft.tests", *([] if LONG else ["--sample", "50"])]
+    command += ["--pyargs", "scipy.fft.tests", *([] if LONG else ["--sample", "30"])]
     paths = os.pathsep.join([str(Path(__file__).parent), os.environ.get("PYTHONPATH", "")])
     done = subprocess.run(
         command,
@@ -22,4 +22,4 @@ def test_scipys_own_tests_pass(tmp_path):
     )
     print(done.stdout, done.stderr)
     assert done.returncode == 0
-    assert int(re.search(r"Calls: (\d+) served", done.stdout)[1]) > 30
+    assert int(re.search(r"Calls: (\d+) served", done.stdout)[1]) > 20

@@ -30,6 +30,10 @@ def _enter_opencl() -> None:
     global _opencl_process
     if _opencl_process is None:
         _opencl_process = os.getpid()
+        _native.devices()
+        # Some loaders cut this list short as they read it, and a child would lose its GPU.
+        if drivers := os.environ.get("OCL_ICD_FILENAMES"):
+            os.environ["OCL_ICD_FILENAMES"] = drivers
     elif _opencl_process != os.getpid():
         raise UnsupportedError(
             "this process was forked after its parent had used OpenCL, which drivers do not "
