@@ -4,10 +4,8 @@ Each worker is a process with one PoCL thread, so two cores stand in for two dev
 those of the loopback interface, so nothing else should be using it.
 """
 
-import functools
 import tempfile
 import time
-from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
@@ -15,26 +13,23 @@ import dask.array as da
 import grism.dask
 import numpy as np
 import psutil
+from dask.graph_manipulation import clone
 from distributed import Client, LocalCluster, wait
 
-SHAPE, CHUNKS, SAMPLES = (256, 512, 512), (32, 512, 512), 1 << 28
+SHAPE, CHUNKS, SAMPLES = (256, 256, 256), (64, 256, 256), 1 << 26
 
 
-def measure(client: Any, job: Callable[[], Any]) -> tuple[float, int]:
+def measure(client: Any, job: Any, x: Any) -> tuple[float, int]:
     """The best of three runs, of which the first also compiles."""
     runs = []
     for _ in range(3):
+        fresh = clone(job, omit=x)  # Or the scheduler might still have the result.
         sent, start = psutil.net_io_counters(pernic=True)["lo"].bytes_sent, time.perf_counter()
-        result = client.persist(job())
-        wait(result)
+        futures = wait(client.persist(fresh)).done
         seconds = time.perf_counter() - start
         runs.append((seconds, psutil.net_io_counters(pernic=True)["lo"].bytes_sent - sent))
-        if any(future.status != "finished" for future in client.futures_of(result)):
-            result.compute()
-        client.cancel(result)
-        # Until only the input is left, or the next run would find its result waiting.
-        while len(client.who_has()) > SHAPE[0] // CHUNKS[0]:
-            time.sleep(0.1)
+        if any(future.status != "finished" for future in futures):
+            client.gather(list(futures))
     return min(runs)
 
 
@@ -51,15 +46,15 @@ def run(workers: int, recording: Path) -> dict[str, tuple[float, float]]:
         x = da.random.default_rng(0).random(SHAPE, np.float32, chunks=CHUNKS).persist()
         wait(x)
         psf = np.ones((5, 9, 9))
-        jobs: dict[str, Callable[[], Any]] = {
-            "spectrum": functools.partial(grism.dask.spectrum, recording),
-            "rfftn": functools.partial(grism.dask.rfftn, x),
-            "convolve": functools.partial(grism.dask.convolve, x, psf),
-            "deconvolve": functools.partial(grism.dask.deconvolve, x, psf, iterations=2),
+        jobs = {
+            "spectrum": grism.dask.spectrum(recording, part_size="64 MiB"),
+            "rfftn": grism.dask.rfftn(x),
+            "convolve": grism.dask.convolve(x, psf),
+            "deconvolve": grism.dask.deconvolve(x, psf, iterations=2),
         }
         results = {}
         for name, job in jobs.items():
-            seconds, sent = measure(client, job)
+            seconds, sent = measure(client, job, x)
             results[name] = seconds, sent / (SAMPLES if name == "spectrum" else x.size)
         return results
 
