@@ -84,6 +84,13 @@ void Plan::State::enqueue(cl_command_queue queue, const Data& input, const Data&
   const Run run = {*this, input, output, options,
                    slot != nullptr ? slot->memory.get() : options.scratch};
 
+  // Nothing else keeps apart two runs with the caller's one scratch in an out-of-order queue.
+  const bool lent = chained && options.scratch != nullptr && schedule.scratch_bytes() > 0;
+  std::vector<cl_event> wait_for = options.wait_for;
+  if (cl_event busy = lent ? scratch.last_use_of(options.scratch, queue) : nullptr) {
+    wait_for.push_back(busy);
+  }
+
   opencl::Event started, previous;
   try {
     for (cl_ulong first = 0; first < members; first += schedule.slice) {
@@ -102,7 +109,8 @@ void Plan::State::enqueue(cl_command_queue queue, const Data& input, const Data&
         cl_event before = previous.get(), event = nullptr;
         kernel.enqueue(
             queue, opencl::Range::linear(pass.groups(count) * pass.scheme.items, pass.scheme.items),
-            opens ? std::span(options.wait_for) : std::span<const cl_event>(&before, chained),
+            opens ? std::span<const cl_event>(wait_for)
+                  : std::span<const cl_event>(&before, chained),
             wanted ? &event : nullptr);
         previous.reset(event);
         if (opens && options.started != nullptr) started = opencl::retain(event);
@@ -117,6 +125,7 @@ void Plan::State::enqueue(cl_command_queue queue, const Data& input, const Data&
     slot->last_use = opencl::retain(previous.get());
     slot->queue = queue;
   }
+  if (lent) scratch.note_use(options.scratch, queue, opencl::retain(previous.get()));
   if (options.started != nullptr) *options.started = started.release();
   if (options.done != nullptr) *options.done = previous.release();
 }

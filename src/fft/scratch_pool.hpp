@@ -1,5 +1,6 @@
 #pragma once
 
+#include <map>
 #include <vector>
 
 #include "opencl/handle.hpp"
@@ -20,7 +21,14 @@ class ScratchPool {
   Slot& take(const Device& device, std::size_t bytes, cl_command_queue queue, bool out_of_order);
   void drop(const Slot& slot) { slots_.erase(slots_.begin() + (&slot - slots_.data())); }
 
+  /// The end of the last run with the caller's own buffer in that queue; null if it is over.
+  cl_event last_use_of(cl_mem lent, cl_command_queue queue);
+  void note_use(cl_mem lent, cl_command_queue queue, opencl::Event end) {
+    lent_[{lent, queue}] = std::move(end);
+  }
+
  private:
+  std::map<std::pair<cl_mem, cl_command_queue>, opencl::Event> lent_;
   std::vector<Slot> slots_;
 };
 
