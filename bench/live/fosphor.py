@@ -5,6 +5,7 @@ turn. It needs a display, GNU Radio and gr-fosphor.
 """
 
 import argparse
+import contextlib
 import multiprocessing
 import os
 import shutil
@@ -18,6 +19,17 @@ from typing import Any
 import numpy as np
 
 sys.path.append(str(Path(__file__).resolve().parents[2] / "bindings/gnuradio"))
+
+
+def processor_seconds() -> float:
+    """Of this process and its running children. Other work on the machine hardly changes them."""
+    total = 0
+    for path in Path("/proc").glob("[0-9]*/stat"):
+        with contextlib.suppress(OSError):
+            fields = path.read_text().rpartition(")")[2].split()
+            if str(os.getpid()) in (path.parent.name, fields[1]):
+                total += int(fields[11]) + int(fields[12])
+    return total / os.sysconf("SC_CLK_TCK")
 
 
 def measure(name: str, seconds: float, results: Any) -> None:
@@ -36,9 +48,14 @@ def measure(name: str, seconds: float, results: Any) -> None:
     # Past the compiling of kernels and the filling of queues.
     while source.nitems_written(0) < 16 * count:
         time.sleep(0.1)
-    start, first = time.perf_counter(), source.nitems_written(0)
+
+    def counters() -> list[float]:
+        return [processor_seconds(), time.perf_counter(), source.nitems_written(0) / 1e6]
+
+    before = counters()
     time.sleep(seconds)
-    results.put((source.nitems_written(0) - first) / (time.perf_counter() - start) / 1e6)
+    busy, passed, millions = np.subtract(counters(), before)
+    results.put((millions / passed, millions / busy))
     graph.stop()
     graph.wait()
 
@@ -49,7 +66,7 @@ def main() -> None:
     parser.add_argument("--seconds", type=float, default=10)
     parser.add_argument("--rounds", type=int, default=3)
     options = parser.parse_args()
-    rates: dict[str, list[float]] = {"gr-fosphor": [], "Grism": []}
+    rates: dict[str, list[tuple[float, float]]] = {"gr-fosphor": [], "Grism": []}
     with tempfile.TemporaryDirectory() as no_settings:
         os.environ["XDG_CONFIG_HOME"] = no_settings
         os.environ["GRISM_PROGRAM"] = shutil.which(options.program) or options.program
@@ -59,11 +76,14 @@ def main() -> None:
             run.start()
             rates[name].append(results.get(timeout=options.seconds + 300))
             run.join()
-    for name, found in rates.items():
-        each = ", ".join(f"{rate:.1f}" for rate in found)
-        print(f"{name:<12}{statistics.median(found):8.1f} MS/s   (median of {each})")
-    peer, ours = map(statistics.median, rates.values())
-    print(f"Grism takes {ours / peer:.1f} times as many samples a second.")
+    for index, unit in enumerate(["a second", "a second of processor time"]):
+        print(f"Millions of samples {unit}:")
+        medians = []
+        for name, found in rates.items():
+            each = [pair[index] for pair in found]
+            medians.append(statistics.median(each))
+            print(f"  {name:<12}{medians[-1]:6.1f}, the median of {np.round(each, 1)}")
+        print(f"  {'Ratio':<12}{medians[1] / medians[0]:6.1f}")
 
 
 if __name__ == "__main__":

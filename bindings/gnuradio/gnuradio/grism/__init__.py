@@ -61,6 +61,8 @@ class base_sink_c(gr.sync_block):  # type: ignore[misc]
     def __init__(self, options: str = "") -> None:
         super().__init__(name="grism_sink_c", in_sig=[np.complex64], out_sig=None)
         self.message_port_register_out(pmt.intern("freq"))
+        # This makes the buffer before the block large. `start` lifts it, so that no tail waits.
+        self.set_output_multiple(1 << 18)
         program = shutil.which(os.environ.get("GRISM_PROGRAM", "grism"))
         if program is None:
             raise FileNotFoundError("grism is not on the PATH; install it, or set GRISM_PROGRAM")
@@ -100,6 +102,7 @@ class base_sink_c(gr.sync_block):  # type: ignore[misc]
 
     def start(self) -> bool:
         """Returns once the window is ready, so that no samples queue up while kernels compile."""
+        self.set_output_multiple(1)
         ours, theirs = socket.socketpair()
         with theirs, self._lock:
             settings = f"-f {self._centre} -s {self._span} --window {self._window}"
