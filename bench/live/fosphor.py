@@ -1,7 +1,7 @@
 """Samples a second with the window open: gr-fosphor beside Grism, at 1024 points and no overlap.
 
-Both sinks get the same cf32 samples from the same flowgraph, in windows of the same size, in
-turn. It needs a display, GNU Radio and gr-fosphor.
+Both sinks get the same cf32 samples from the same flowgraph, in turn.
+It needs a display, GNU Radio and gr-fosphor.
 """
 
 import argparse

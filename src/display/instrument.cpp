@@ -227,8 +227,8 @@ void Instrument::fit_levels() {
   if (traces_->live.empty() || traces_->max.empty()) return;
   const double peak = std::clamp(decibels(std::ranges::max(traces_->max)), -140.0, 280.0);
   const double floor = std::clamp(median_dbfs(traces_->live), peak - 120, peak);
-  // What is quiet now leaves room for bursts, up to full scale.
-  const double top = tens_above(std::max(peak + 5, std::min(floor + 80, 0.0)));
+  // What is quiet now leaves room for bursts, up to a little above full scale.
+  const double top = tens_above(std::max(peak + 5, std::min(floor + 80, 10.0)));
   preferences.levels = {tens_below(floor - 20), top};
   preferences.waterfall_levels = {std::round(floor + 3), std::round(std::max(peak, floor + 50))};
 }

@@ -197,6 +197,17 @@ def test_a_recording_pauses_seeks_and_loops(screen: str) -> None:
         assert window.keys("End")["top_row"] > held + 200
 
 
+def test_a_setting_in_the_panel_analyses_a_finished_recording_again(screen: str) -> None:
+    with viewing(screen, two_tones(), *TUNED) as window:
+        spectra = window.until(ended)["spectra"]
+        overlap, first_choice = (900, 195), (900, 223)
+        for place in overlap, first_choice:
+            window.point(*place)
+            window.do("click", 1)
+        state = window.until(lambda state: state["spectra"] == spectra + 200)
+        assert (state["overlap"], state["status"][4]) == (0, "Full level from 1.999 ms")
+
+
 def test_a_mask_drawn_with_the_pointer_triggers(screen: str) -> None:
     with viewing(screen, two_tones(), *TUNED, "--loop", "--out", "events") as window:
         window.drag(window.place(432.6e6, -40), window.place(432.8e6, -40), "ctrl")

@@ -15,7 +15,12 @@ namespace {
 using Kind = spectrum::Trigger::Kind;
 
 std::size_t pixels_in(double units) {
-  return static_cast<std::size_t>(std::max(std::round(units * rows_per_unit()), 1.0));
+  return static_cast<std::size_t>(
+      std::max(std::round(units * ImGui::GetIO().DisplayFramebufferScale.x), 1.0));
+}
+
+std::size_t rows_in(const View& view) {
+  return static_cast<std::size_t>(std::ceil(view.layout.waterfall.height() / row_height(view)));
 }
 
 /// True if the texture is a new one.
@@ -35,8 +40,8 @@ Range hertz_in(const View& view) {
 
 }  // namespace
 
-double rows_per_unit() {
-  return ImGui::GetIO().DisplayFramebufferScale.y;
+double row_height(const View& view) {
+  return std::max(std::round(view.layout.scale), 1.0);
 }
 
 std::string hertz_text(double hertz, double resolution) {
@@ -109,7 +114,7 @@ void Pane::waterfall(const Pen& pen, const View& view) {
   const RowPainter::Style style{hertz_in(view), preferences.waterfall_levels,
                                 pixels_in(box.width()),
                                 &ColourMap::all().at(preferences.waterfall_colours)};
-  const auto height = static_cast<std::int64_t>(pixels_in(box.height()));
+  const auto height = static_cast<std::int64_t>(rows_in(view));
   const bool fresh =
       fit(waterfall_, style.width, height) || !painter_ || painter_->style() != style;
   if (fresh) painter_.emplace(style);
@@ -124,7 +129,8 @@ void Pane::waterfall(const Pen& pen, const View& view) {
   top_row_ = top;
   waterfall_->wrap_rows();
   const double newest = static_cast<double>(top % height) / static_cast<double>(height);
-  pen.image(box, waterfall_->id(), newest, newest - 1);
+  pen.image({box.left, box.top, box.right, box.top + height * row_height(view)}, waterfall_->id(),
+            newest, newest - 1);
 }
 
 void Pane::graticule(const Pen& pen, const View& view) const {
@@ -210,8 +216,8 @@ void Pane::markers(const Pen& pen, const View& view) const {
 /// Frames a recording's annotations, and points at events, in each row that holds them.
 void Pane::happenings(const Pen& pen, const View& view) const {
   const Box& box = view.layout.waterfall;
-  const double rate = instrument_.traces().rate, high = 1 / rows_per_unit();
-  std::vector<Range> times(pixels_in(box.height()), {INFINITY, -INFINITY});
+  const double rate = instrument_.traces().rate, high = row_height(view);
+  std::vector<Range> times(rows_in(view), {INFINITY, -INFINITY});
   Range all = times[0];
   for (std::size_t line = 0; line < times.size(); ++line) {
     const live::WaterfallRow* row = instrument_.row(instrument_.top_row() - 1 - line);
@@ -268,12 +274,12 @@ void Pane::time_axis(const Pen& pen, const View& view) const {
   const double gap = 20 * pen.scale;
   double last_y = INFINITY;
   // From the oldest up, so that a label stays with its row as new ones come.
-  for (auto line = static_cast<std::int64_t>(pixels_in(box.height())) - 1; line >= 0; --line) {
+  for (auto line = static_cast<std::int64_t>(rows_in(view)) - 1; line >= 0; --line) {
     const live::WaterfallRow* row = instrument_.row(instrument_.top_row() - 1 - line);
     if (row == nullptr || !row->levels) continue;
-    const double step = round_step(row->nominal_seconds * 2 * gap * rows_per_unit());
+    const double step = round_step(row->nominal_seconds * 2 * gap / row_height(view));
     const double moment = step * std::ceil(row->seconds / step);
-    const double y = box.top + (line + 0.5) / rows_per_unit();
+    const double y = box.top + (line + 0.5) * row_height(view);
     if (moment >= row->end_seconds || last_y - y < gap) continue;
     last_y = y;
     pen.level(y, box.left - 5 * pen.scale, box.left, ink::faint);

@@ -38,8 +38,8 @@ class Pane {
   std::int64_t top_row_ = 0;
 };
 
-/// A row of the waterfall is one of the screen's own pixels high.
-double rows_per_unit();
+/// Of the waterfall: whole pixels, so that no row is skipped or blurred.
+double row_height(const View& view);
 
 /// With the digits that the bins' width warrants.
 std::string hertz_text(double hertz, double resolution);

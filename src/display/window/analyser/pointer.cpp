@@ -109,7 +109,8 @@ void Pointer::drag(const Pen& pen, const View& view, Point place, Range& part) {
   if (drag_ == Drag::pan) instrument_.zoom(part, 1, 0.5, (last.x - place.x) / box.width());
   if (drag_ == Drag::levels)
     instrument_.move_levels(view.level.value(last.y) - view.level.value(place.y));
-  if (drag_ == Drag::history) instrument_.scroll(std::lround((last.y - place.y) * rows_per_unit()));
+  if (drag_ == Drag::history)
+    instrument_.scroll(std::lround((last.y - place.y) / row_height(view)));
   if (drag_ == Drag::marker && marker_ < instrument_.markers.size())
     instrument_.markers[marker_] = hertz;
   if (drag_ == Drag::band) {
@@ -167,7 +168,7 @@ std::string Pointer::read(const View& view, Point place) const {
     return text + fmt::format("\n{:.3g}% of spectra in this {:.2f} dB",
                               rate < 1e-7 ? 0 : 100 * rate, levels.value(1) - levels.value(0));
   }
-  const double line = std::floor((place.y - view.layout.waterfall.top) * rows_per_unit());
+  const double line = std::floor((place.y - view.layout.waterfall.top) / row_height(view));
   const live::WaterfallRow* row = instrument_.row(instrument_.top_row() - 1 - std::llround(line));
   if (line < 0 || row == nullptr) return text;
   if (!row->levels) return text + "\nSamples were lost here";
