@@ -12,7 +12,7 @@ from typing import Any
 
 import numpy as np
 import pytest
-from analyser_window import needs_window, variables, viewing, virtual_screen, xdotool
+from analyser_window import needs_window, variables, viewing, virtual_screen
 from PIL import Image
 from program import cf32, grism, long, noise, save, save_sigmf, tone
 
@@ -200,7 +200,7 @@ def test_a_recording_pauses_seeks_and_loops(screen: str) -> None:
 def test_a_setting_in_the_panel_analyses_a_finished_recording_again(screen: str) -> None:
     with viewing(screen, two_tones(), *TUNED) as window:
         spectra = window.until(ended)["spectra"]
-        overlap, first_choice = (900, 195), (900, 223)
+        overlap, first_choice = (900, 163), (900, 189)
         for place in overlap, first_choice:
             window.point(*place)
             window.do("click", 1)
@@ -312,7 +312,7 @@ def test_a_trace_of_few_bins_is_smooth_on_a_4k_screen() -> None:
     ):
         window.until(ended)
         window.point(*window.place(433.1e6, -5))
-        xdotool(large, "click", "--repeat", 8, 4)
+        window.do("click", "--repeat", 8, 4)
         window.point(1, 1)
         (left, top), (right, bottom) = window.place(433.097e6, -18), window.place(433.104e6, -75)
         red = window.pixels()[top:bottom, left:right, 0]

@@ -344,12 +344,24 @@ std::vector<std::string> Pane::readings() const {
 
 void Pane::draw_readings(const Pen& pen, const View& view) const {
   const Box& box = view.layout.spectrum;
+  const std::vector<std::string> texts = readings();
   const double margin = 6 * pen.scale;
-  Point corner{box.left + margin, box.top + margin};
+  const double width = ImGui::CalcTextSize((texts[0] + "\n" + texts[1]).c_str()).x + 4 * margin;
+  // In the corner where they hide fewer markers.
+  const auto hidden = [&](double edge) {
+    return std::ranges::count_if(instrument_.markers, [&](double hertz) {
+      const std::optional<Instrument::Reading> reading = instrument_.read(hertz);
+      return reading && std::abs(view.frequency.pixel(hertz) - edge) < width &&
+             view.level.pixel(reading->dbfs) < box.top + 8 * ImGui::GetFontSize();
+    });
+  };
+  const bool on_right = hidden(box.right) < hidden(box.left);
+  Point corner{on_right ? box.right - margin : box.left + margin, box.top + margin};
   Colour next = ink::marker;
-  for (const std::string& text : readings()) {
+  for (const std::string& text : texts) {
     const Colour colour = std::exchange(next, ink::band);
-    if (!text.empty()) corner.y = pen.plate(corner, text, colour, {0, 0}, box).bottom + margin / 2;
+    if (text.empty()) continue;
+    corner.y = pen.plate(corner, text, colour, {on_right ? 1.0 : 0.0, 0}, box).bottom + margin / 2;
   }
 }
 
