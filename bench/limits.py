@@ -132,7 +132,7 @@ def main() -> None:
     program = Path(sys.argv[1] if sys.argv[1:] else "build/bin/grism").resolve()
     with tempfile.TemporaryDirectory() as folder:
         os.chdir(folder)
-        print("| Request | Seconds | MiB |\n|---|--:|--:|")
+        print("| Refused request | Seconds | MiB |\n|---|--:|--:|")
         for name, refused in REFUSALS.items():
             cost = measure(program, refused())
             remark = "" if cost.status in (1, 2) else f" (status {cost.status})"
