@@ -36,7 +36,7 @@ struct Folder {
 
 std::string save(const char* name, std::string_view bytes) {
   static const Folder folder;
-  const std::string path = folder.path + "/" + name;
+  std::string path = folder.path + "/" + name;
   std::ofstream(path, std::ios::binary) << bytes;
   return path;
 }
