@@ -13,24 +13,21 @@ import dask.array as da
 import grism.dask
 import numpy as np
 import psutil
-from dask.graph_manipulation import clone
 from distributed import Client, LocalCluster, wait
 
 SHAPE, CHUNKS, SAMPLES = (256, 256, 256), (64, 256, 256), 1 << 26
 
 
-def measure(client: Any, job: Any, x: Any) -> tuple[float, int]:
-    """The best of three runs, of which the first also compiles."""
-    runs = []
-    for _ in range(3):
-        fresh = clone(job, omit=x)  # Or the scheduler might still have the result.
-        sent, start = psutil.net_io_counters(pernic=True)["lo"].bytes_sent, time.perf_counter()
-        futures = wait(client.persist(fresh)).done
-        seconds = time.perf_counter() - start
-        runs.append((seconds, psutil.net_io_counters(pernic=True)["lo"].bytes_sent - sent))
-        if any(future.status != "finished" for future in futures):
-            client.gather(list(futures))
-    return min(runs)
+def measure(client: Any, job: Any, samples: int) -> tuple[float, float]:
+    """Seconds, and bytes for each sample."""
+    sent, start = psutil.net_io_counters(pernic=True)["lo"].bytes_sent, time.perf_counter()
+    result = client.persist(job)
+    futures = wait(result).done
+    seconds = time.perf_counter() - start
+    sent = psutil.net_io_counters(pernic=True)["lo"].bytes_sent - sent
+    if any(future.status != "finished" for future in futures):
+        result.compute()  # Raises what the worker did.
+    return seconds, sent / samples
 
 
 def run(workers: int, recording: Path) -> dict[str, tuple[float, float]]:
@@ -43,19 +40,18 @@ def run(workers: int, recording: Path) -> dict[str, tuple[float, float]]:
         env={"POCL_MAX_PTHREAD_COUNT": "1", "GRISM_DEVICE": "cpu"},
     )
     with cluster, Client(cluster) as client:
-        x = da.random.default_rng(0).random(SHAPE, np.float32, chunks=CHUNKS).persist()
-        wait(x)
         psf = np.ones((5, 9, 9))
-        jobs = {
-            "spectrum": grism.dask.spectrum(recording, part_size="64 MiB"),
-            "rfftn": grism.dask.rfftn(x),
-            "convolve": grism.dask.convolve(x, psf),
-            "deconvolve": grism.dask.deconvolve(x, psf, iterations=2),
-        }
-        results = {}
-        for name, job in jobs.items():
-            seconds, sent = measure(client, job, x)
-            results[name] = seconds, sent / (SAMPLES if name == "spectrum" else x.size)
+        # The first turn compiles. The second has other data, so that no result is found waiting.
+        for turn in range(2):
+            x = da.random.default_rng(turn).random(SHAPE, np.float32, chunks=CHUNKS).persist()
+            wait(x)
+            jobs = {
+                "spectrum": (grism.dask.spectrum(recording, part_size="64 MiB"), SAMPLES),
+                "rfftn": (grism.dask.rfftn(x), x.size),
+                "convolve": (grism.dask.convolve(x, psf), x.size),
+                "deconvolve": (grism.dask.deconvolve(x, psf, iterations=2), x.size),
+            }
+            results = {name: measure(client, *job) for name, job in jobs.items()}
         return results
 
 
