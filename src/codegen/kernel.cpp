@@ -101,6 +101,7 @@ void write_sweeps(Writer& w) {
     if (w.scheme().items == 1 || last == 0) return;
     w.line("barrier(CLK_LOCAL_MEM_FENCE{});", after_loads ? " | CLK_GLOBAL_MEM_FENCE" : "");
   };
+  clear_skipped_lines(w);
   if (accumulator) {
     const plan::Sweep& sweep = w.tile.sweeps[last];
     w.line("real_t state[{}][{}][{}];", turns_of(w, sweep), sweep.radix, accumulator->size);

@@ -281,6 +281,12 @@ class ButterflySweep {
   Side in_, out_;
 };
 
+/// A caller's stage may count or add up what it sees, so it must not see a line repeated.
+bool has_load_stage(const Writer& w) {
+  return std::ranges::any_of(w.pass.in.layers,
+                             [](const plan::Layer& layer) { return !layer.definitions.empty(); });
+}
+
 }  // namespace
 
 std::size_t turns_of(const Writer& w, const plan::Sweep& sweep) {
@@ -300,13 +306,21 @@ std::size_t open_tasks(Writer& w, const plan::Sweep& sweep, bool unroll) {
 }
 
 std::size_t open_line(Writer& w, bool stores) {
-  // A caller's stage may count or add up what it sees, so it must see each element once.
-  const bool staged = std::ranges::any_of(
-      w.pass.in.layers, [](const plan::Layer& layer) { return !layer.definitions.empty(); });
-  const std::string exists = declare_line(w, !stores && !staged);
+  const std::string exists = declare_line(w, !stores && !has_load_stage(w));
   if (exists.empty()) return 0;
   w.line("if ({}) {{", exists);
   return 1;
+}
+
+void clear_skipped_lines(Writer& w) {
+  if (!has_load_stage(w) || w.tile.points == 0) return;
+  w.line("{{\nconst int w = {};", w.scheme().lines - 1);
+  if (const std::string exists = declare_line(w, false); !exists.empty()) {
+    w.line("for (int i = item; !({}) && i < {}; i += {}) ((local real2_t*)tile)[i] = 0;", exists,
+           w.tile.points, w.scheme().items);
+    if (w.scheme().items > 1) w.line("barrier(CLK_LOCAL_MEM_FENCE);");
+  }
+  w.close();
 }
 
 void write_butterflies(Writer& writer, std::size_t sweep, Part part) {

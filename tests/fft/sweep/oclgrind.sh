@@ -18,8 +18,17 @@ fi
 folder=$(mktemp -d)
 trap 'cat "$folder/log"; rm -r "$folder"' EXIT
 # Oclgrind cannot run all that its optimiser makes, so neither that nor a cached binary is used.
-env -u GRISM_DEVICE XDG_CACHE_HOME="$folder" oclgrind --build-options -cl-opt-disable \
-  --data-races --check-api --max-errors 5 --max-wgsize 64 --local-mem-size 16384 \
-  --log "$folder/log" "$@"
-# It exits with 0 whatever it finds.
-[[ ! -s $folder/log ]]
+simulate() {
+  env -u GRISM_DEVICE XDG_CACHE_HOME="$folder" oclgrind --build-options -cl-opt-disable \
+    --check-api --max-errors 5 --max-wgsize 64 --local-mem-size 16384 --log "$folder/log" "$@"
+  # It exits with 0 whatever it finds.
+  [[ ! -s $folder/log ]]
+}
+simulate --data-races "$@"
+
+# This check is slow, and reports trials that are clean alone if they follow others in a process.
+if [[ -n ${GRISM_LONG_TESTS-} ]]; then
+  for trial in small:{1001..1022} small-convolution:{1001..1006} planes:{1001..1002}; do
+    simulate --uninitialized "$1" "$trial"
+  done
+fi
