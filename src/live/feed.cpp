@@ -15,19 +15,21 @@ constexpr std::uint64_t most_history_bytes = 1 << 30, most_slack_bytes = 256 << 
 
 std::size_t batch_of(const Device& device, const io::StreamInfo& info) {
   const std::size_t bytes = (device.info().type == DeviceInfo::Type::cpu ? 4U : 32U) << 20;
-  return std::max<std::size_t>(bytes / info.sample_bytes(), 1);
+  return std::max<std::size_t>(
+      std::min(bytes, device.info().max_allocation / 16) / info.sample_bytes(), 1);
 }
 
-std::size_t capacity_of(const io::StreamInfo& info, const Feed::Options& options,
-                        std::size_t batch) {
+std::size_t capacity_of(const Device& device, const io::StreamInfo& info,
+                        const Feed::Options& options, std::size_t batch) {
   const std::uint64_t most = most_history_bytes / info.sample_bytes();
   require(options.history <= most && options.longest_frame <= most,
           "{}: at most {} samples (1 GiB) can be kept from before an event or in one frame",
           info.name, most);
   // What cannot wait gets a few seconds' room, for a slow disk or a busy machine.
   const double slack = info.samples ? 0 : 4 * info.rate.value_or(0);
+  const double room = std::min<std::uint64_t>(most_slack_bytes, device.info().max_allocation / 4);
   return options.history + options.longest_frame + 4 * batch +
-         static_cast<std::size_t>(std::min(slack, 1.0 * most_slack_bytes / info.sample_bytes()));
+         static_cast<std::size_t>(std::min(slack, room / info.sample_bytes()));
 }
 
 }  // namespace
@@ -42,7 +44,7 @@ Feed::Feed(const Device& device, std::unique_ptr<io::Source> source, const Optio
       info_(source_->info()),
       options_(options),
       batch_(batch_of(device, info_)),
-      capacity_(capacity_of(info_, options, batch_)),
+      capacity_(capacity_of(device, info_, options, batch_)),
       ring_(device, capacity_ * info_.sample_bytes()),
       centre_(info_.centre),
       rate_(info_.rate.value_or(1)) {

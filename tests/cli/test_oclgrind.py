@@ -1,0 +1,37 @@
+"""The instruments' kernels on a simulated small GPU that sees races and stray accesses."""
+
+import os
+import shutil
+import subprocess
+from pathlib import Path
+
+import numpy as np
+import pytest
+from program import PROGRAM, noise
+
+pytestmark = pytest.mark.skipif(not shutil.which("oclgrind"), reason="Oclgrind is not installed")
+
+SIMULATOR = (
+    "oclgrind --build-options -cl-opt-disable --data-races --check-api --max-errors 3"
+    " --max-wgsize 64 --local-mem-size 16384 --log findings"
+)
+
+
+@pytest.mark.parametrize(
+    "command",
+    [
+        "spectrum noise.cf32 -s 1M --fft-size 60 -o out.png",
+        "watch noise.cf32 -s 1M --fft-size 64 --level -30 --out events",
+        "convert frame.raw out.raw --from nv12 --size 22x6",
+        "convolve image.npy disk:1 -o out.npy",
+        "deconvolve image.npy gaussian:1 -o out.npy --iterations 2",
+    ],
+)
+def test_oclgrind_finds_nothing(command: str) -> None:
+    noise(1000).astype(np.complex64).tofile("noise.cf32")
+    random = np.random.default_rng(1)
+    Path("frame.raw").write_bytes(random.bytes(22 * 9))
+    np.save("image.npy", random.random((11, 14), np.float32))
+    variables = os.environ | {"GRISM_DEVICE": "Oclgrind", "XDG_CACHE_HOME": str(Path.cwd())}
+    subprocess.run([*SIMULATOR.split(), PROGRAM, *command.split()], env=variables, check=True)
+    assert Path("findings").read_text() == ""
