@@ -17,7 +17,8 @@ Uploader::Uploader(const Device& device, std::size_t sample_bytes, Consumer cons
     : device_(device),
       bus_(Device::wrap(device.context(), device.info().id)),
       sample_bytes_(sample_bytes),
-      capacity_(std::size_t{device.info().type == DeviceInfo::Type::cpu ? 4U : 16U} << 20),
+      capacity_(std::min(std::size_t{device.info().type == DeviceInfo::Type::cpu ? 4U : 16U} << 20,
+                         device.info().max_allocation)),
       consume_(std::move(consume)) {}
 
 Uploader::~Uploader() {

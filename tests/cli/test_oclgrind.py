@@ -13,7 +13,7 @@ pytestmark = pytest.mark.skipif(not shutil.which("oclgrind"), reason="Oclgrind i
 
 SIMULATOR = (
     "oclgrind --build-options -cl-opt-disable --data-races --check-api --max-errors 3"
-    " --max-wgsize 64 --local-mem-size 16384 --log findings"
+    " --max-wgsize 64 --local-mem-size 16384 --global-mem-size 4194304 --log findings"
 )
 
 
@@ -21,7 +21,7 @@ SIMULATOR = (
     "command",
     [
         "spectrum noise.cf32 -s 1M --fft-size 60 -o out.png",
-        "watch noise.cf32 -s 1M --fft-size 64 --level -30 --out events",
+        "watch noise.cf32 -s 1M --fft-size 64 --overlap 0 --level -30 --out events",
         "convert frame.raw out.raw --from nv12 --size 22x6",
         "convolve image.npy disk:1 -o out.npy",
         "deconvolve image.npy gaussian:1 -o out.npy --iterations 2",
@@ -33,5 +33,6 @@ def test_oclgrind_finds_nothing(command: str) -> None:
     Path("frame.raw").write_bytes(random.bytes(22 * 9))
     np.save("image.npy", random.random((11, 14), np.float32))
     variables = os.environ | {"GRISM_DEVICE": "Oclgrind", "XDG_CACHE_HOME": str(Path.cwd())}
-    subprocess.run([*SIMULATOR.split(), PROGRAM, *command.split()], env=variables, check=True)
+    words = [*SIMULATOR.split(), PROGRAM, *command.split()]
+    subprocess.run(words, env=variables, check=True, timeout=300)
     assert Path("findings").read_text() == ""
