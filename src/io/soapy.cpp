@@ -99,7 +99,7 @@ class Soapy : public Receiver {
     try {
       if (active_) radio_->deactivateStream(stream_);
       radio_->closeStream(stream_);
-    } catch (const std::exception&) {
+    } catch (const std::exception&) {  // NOLINT(bugprone-empty-catch)
       // It has been unplugged, which is why it is being closed.
     }
   }

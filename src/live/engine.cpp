@@ -8,7 +8,7 @@
 namespace grism::live {
 namespace {
 
-const Engine::Design& checked(const Engine::Design& design) {
+Engine::Design checked(const Engine::Design& design) {
   spectrum::check_settings(design.settings);
   return design;
 }

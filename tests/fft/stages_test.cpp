@@ -86,8 +86,8 @@ TEST(Stages, AStoreStageRunsOnceForEachStoredElement) {
   const Stage add_power{.name = "add power",
                         .code = "((global float*)buffer)[offset] += 100 + length(value);",
                         .accesses_memory = true};
-  for (auto [problem, pretence] : {std::pair{Problem::real({256}).batch(3), cramped},
-                                   std::pair{Problem::real({16}).batch(3), Pretence{}}}) {
+  for (const auto& [problem, pretence] : {std::pair{Problem::real({256}).batch(3), cramped},
+                                          std::pair{Problem::real({16}).batch(3), Pretence{}}}) {
     const Array input = random_floats(problem.shape, false);
     Expected expected = transform(problem, input);
     expected.array =
