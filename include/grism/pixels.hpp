@@ -70,9 +70,8 @@ class GRISM_API Converter {
   /// As given, with the size of `to` filled in.
   const Conversion& conversion() const;
 
-  struct State;
-
  private:
+  struct State;
   std::shared_ptr<const State> state_;
 };
 

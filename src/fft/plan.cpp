@@ -1,6 +1,7 @@
 #include <fmt/core.h>
 
 #include "fft/run_checks.hpp"
+#include "fft/user_stages.hpp"
 #include "opencl/status.hpp"
 
 namespace grism {
@@ -53,8 +54,7 @@ struct Run {
           break;
         case Source::scalar:
         case Source::buffer:
-          const fft::StageValue value = fft::stage_value(parameter, options.arguments);
-          launch.kernel.set(index++, value.bytes, value.value.data());
+          fft::set_argument(launch.kernel, index++, parameter, options.arguments);
       }
     }
     return index;
@@ -86,9 +86,12 @@ void Plan::State::enqueue(cl_command_queue queue, const Data& input, const Data&
 
   // Nothing else keeps apart two runs with the caller's one scratch in an out-of-order queue.
   const bool lent = chained && options.scratch != nullptr && schedule.scratch_bytes() > 0;
-  std::vector<cl_event> wait_for = options.wait_for;
+  std::span<const cl_event> wait_for = options.wait_for;
+  std::vector<cl_event> longer;
   if (cl_event busy = lent ? scratch.last_use_of(options.scratch, queue) : nullptr) {
-    wait_for.push_back(busy);
+    longer = options.wait_for;
+    longer.push_back(busy);
+    wait_for = longer;
   }
 
   opencl::Event started, previous;
@@ -109,8 +112,7 @@ void Plan::State::enqueue(cl_command_queue queue, const Data& input, const Data&
         cl_event before = previous.get(), event = nullptr;
         kernel.enqueue(
             queue, opencl::Range::linear(pass.groups(count) * pass.scheme.items, pass.scheme.items),
-            opens ? std::span<const cl_event>(wait_for)
-                  : std::span<const cl_event>(&before, chained),
+            opens ? wait_for : std::span<const cl_event>(&before, chained),
             wanted ? &event : nullptr);
         previous.reset(event);
         if (opens && options.started != nullptr) started = opencl::retain(event);

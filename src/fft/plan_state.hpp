@@ -29,6 +29,8 @@ struct [[gnu::visibility("hidden")]] Plan::State {
   Device device;
   plan::Recipe recipe;
   std::vector<Launch> launches;
+  /// Those that take an argument.
+  std::vector<plan::Parameter> stage_parameters;
   /// All in one buffer, because each that a kernel takes adds to the time of a launch.
   opencl::Memory tables;
   opencl::Memory kept;

@@ -4,10 +4,10 @@
 
 #include "fft/plan_state.hpp"
 #include "fft/tuning_file.hpp"
+#include "fft/user_stages.hpp"
 #include "opencl/memory.hpp"
 #include "opencl/status.hpp"
 #include "plan/convolution.hpp"
-#include "plan/stages.hpp"
 #include "plan/transform.hpp"
 #include "support/arithmetic.hpp"
 #include "support/fail.hpp"
@@ -16,16 +16,6 @@ namespace grism {
 namespace {
 
 using Source = plan::Parameter::Source;
-
-opencl::Program build_with_stages(const Plan::State& state, const std::string& text) {
-  try {
-    return opencl::build(state.device, text);
-  } catch (const Error& error) {
-    const auto mistake = plan::stage_mistake(error.what(), state.recipe.stage_labels);
-    if (!mistake) throw;
-    throw Error(error.kind(), fmt::format("{}\n{}", *mistake, error.what()), error.status());
-  }
-}
 
 void append_table(const plan::Parameter& table, Precision precision, std::vector<std::byte>& all) {
   const auto append = [&](const auto& values) {
@@ -59,6 +49,7 @@ bool build_kernels(Plan::State& state, Limits& limits) {
     std::size_t stage_bytes = 0;
     for (const plan::Parameter& parameter : source.parameters) {
       if (parameter.source == Source::local) stage_bytes += round_up(parameter.bytes, 16);
+      if (parameter.takes_argument()) state.stage_parameters.push_back(parameter);
     }
     if (stage_bytes + 1024 > info.local_memory && stage_bytes > 0) {
       fail(Error::Kind::unsupported, "the stages take {} bytes of local memory, but {} has {}",
@@ -70,8 +61,9 @@ bool build_kernels(Plan::State& state, Limits& limits) {
       limits.local_bytes = std::min(room, source.local_bytes - 1);
       return false;
     }
-    opencl::Kernel kernel(state.device, build_with_stages(state, source.text),
-                          codegen::KernelSource::entry);
+    opencl::Kernel kernel(
+        state.device, fft::build_with_stages(state.device, source.text, state.recipe.stage_labels),
+        codegen::KernelSource::entry);
     if (!limits.proven && kernel.local_bytes() > room && source.local_bytes > 0) {
       limits.local_bytes = source.local_bytes * 3 / 4;
       return false;

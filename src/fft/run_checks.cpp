@@ -1,9 +1,6 @@
 #include "fft/run_checks.hpp"
 
-#include <algorithm>
-#include <cstring>
-#include <utility>
-
+#include "fft/user_stages.hpp"
 #include "opencl/memory.hpp"
 #include "support/fail.hpp"
 
@@ -11,14 +8,6 @@ namespace grism::fft {
 namespace {
 
 using Source = plan::Parameter::Source;
-
-std::string_view users_name(const plan::Parameter& parameter) {
-  return std::string_view(parameter.name).substr(plan::stage_prefix.size());
-}
-
-bool takes_argument(const plan::Parameter& parameter) {
-  return parameter.source == Source::scalar || parameter.source == Source::buffer;
-}
 
 void check_side(const plan::Endpoint& side, const Data& data) {
   if (side.raw) return;
@@ -65,43 +54,7 @@ void check_overlap(const plan::Recipe& recipe, const Data& input, const Data& ou
           input.offset * in.element_bytes, output.offset * out.element_bytes);
 }
 
-template <class T>
-StageValue value_of(T number) {
-  StageValue result = {sizeof(T)};
-  std::memcpy(result.value.data(), &number, result.bytes);
-  return result;
-}
-
-template <class T>
-StageValue integer_of(std::int64_t number, const plan::Parameter& parameter) {
-  require(std::in_range<T>(number), "the argument \"{}\" is {}, which does not fit its type, {}",
-          users_name(parameter), number, parameter.type);
-  return value_of(static_cast<T>(number));
-}
-
 }  // namespace
-
-StageValue stage_value(const plan::Parameter& parameter, const std::vector<Argument>& arguments) {
-  const std::string_view name = users_name(parameter), type = parameter.type;
-  const auto argument = std::ranges::find(arguments, name, &Argument::name);
-  require(argument != arguments.end(), "a stage takes \"{}\", but no argument has that name", name);
-  const auto* buffer = std::get_if<cl_mem>(&argument->value);
-  require((parameter.source == Source::buffer) == (buffer != nullptr),
-          "the argument \"{}\" must be a {}", name, buffer != nullptr ? "number" : "buffer");
-  if (buffer != nullptr) return value_of(*buffer);
-
-  const auto* integer = std::get_if<std::int64_t>(&argument->value);
-  if (type == "float" || type == "double") {
-    const double number =
-        integer != nullptr ? static_cast<double>(*integer) : std::get<double>(argument->value);
-    return type == "float" ? value_of(static_cast<float>(number)) : value_of(number);
-  }
-  require(integer != nullptr, "the argument \"{}\" must be a whole number, as its type is {}", name,
-          type);
-  if (type == "int") return integer_of<cl_int>(*integer, parameter);
-  if (type == "uint") return integer_of<cl_uint>(*integer, parameter);
-  return value_of(*integer);
-}
 
 void check_run(const Plan::State& state, const Data& input, const Data& output,
                const RunOptions& options) {
@@ -116,30 +69,7 @@ void check_run(const Plan::State& state, const Data& input, const Data& output,
     require(needed == 0 || (options.scratch != input.buffer && options.scratch != output.buffer),
             "the scratch buffer may not be the input or the output");
   }
-
-  for (const Argument& argument : options.arguments) {
-    require(std::ranges::count(options.arguments, argument.name, &Argument::name) == 1,
-            "the argument \"{}\" is given twice", argument.name);
-    const bool taken = std::ranges::any_of(state.launches, [&](const Plan::State::Launch& launch) {
-      return std::ranges::any_of(launch.source.parameters, [&](const plan::Parameter& parameter) {
-        return takes_argument(parameter) && users_name(parameter) == argument.name;
-      });
-    });
-    require(taken, "no stage takes the argument \"{}\"", argument.name);
-  }
-  for (const Plan::State::Launch& launch : state.launches) {
-    for (const plan::Parameter& parameter : launch.source.parameters) {
-      if (!takes_argument(parameter)) continue;
-      stage_value(parameter, options.arguments);
-      if (parameter.bytes == 0 || parameter.source != Source::buffer) continue;
-      const std::string_view name = users_name(parameter);
-      const std::size_t size = opencl::size_of(
-          std::get<cl_mem>(std::ranges::find(options.arguments, name, &Argument::name)->value),
-          name);
-      require(size >= parameter.bytes, "the buffer \"{}\" holds {} bytes, but its stage needs {}",
-              name, size, parameter.bytes);
-    }
-  }
+  check_arguments(state.stage_parameters, options.arguments);
 }
 
 }  // namespace grism::fft

@@ -1,11 +1,7 @@
 #include "image/pixel_stages.hpp"
 
-#include <algorithm>
-
-#include "opencl/memory.hpp"
-#include "plan/stages.hpp"
+#include "fft/user_stages.hpp"
 #include "support/fail.hpp"
-#include "support/text.hpp"
 
 namespace grism::image {
 namespace {
@@ -18,40 +14,19 @@ std::string declaration(const Stage::Parameter& parameter, const std::string& pr
       parameter.type, prefix, parameter.name);
 }
 
-void bind_scalar(const opencl::Kernel& kernel, cl_uint index, const Stage::Parameter& parameter,
-                 const Argument& argument) {
-  const auto* whole = std::get_if<std::int64_t>(&argument.value);
-  const auto* real = std::get_if<double>(&argument.value);
-  const bool floating = parameter.type == "float" || parameter.type == "double";
-  require(whole != nullptr || (floating && real != nullptr), "the argument \"{}\" must be a {}",
-          parameter.name, floating ? "number" : "whole number");
-  const auto set = [&]<class T>(T) {
-    const T value = whole != nullptr ? static_cast<T>(*whole) : static_cast<T>(*real);
-    kernel.set(index, sizeof value, &value);
-  };
-  if (parameter.type == "float") return set(float{});
-  if (parameter.type == "double") return set(double{});
-  if (parameter.type.ends_with("long")) return set(std::int64_t{});
-  set(std::int32_t{});
-}
-
 }  // namespace
 
 PixelStages::PixelStages(const Conversion& conversion) {
   for (const bool at_load : {true, false}) {
     for (const Stage& stage : at_load ? conversion.on_load : conversion.on_store) {
-      const std::string label =
-          fmt::format("{} stage \"{}\"", at_load ? "load" : "store", stage.name);
-      require(!stage.accesses_memory, "{}: in a conversion, only the formats access memory", label);
-      for (const Stage::Parameter& parameter : stage.parameters) {
-        require(parameter.kind != Kind::local, "{}: a conversion has no local memory", label);
-        require(parameter.kind == Kind::buffer ||
-                    contains(" int uint long ulong float double ", ' ' + parameter.type + ' '),
-                "{}: the scalar \"{}\" must be an int, uint, long, ulong, float or double", label,
-                parameter.name);
+      for (const plan::Parameter& parameter : checked_.enrol(stage, at_load)) {
+        require(parameter.takes_argument(), "{}: a conversion has no local memory",
+                checked_.labels().back());
         parameters_.push_back(parameter);
       }
-      stages_.push_back({stage, at_load, label});
+      require(!stage.accesses_memory, "{}: in a conversion, only the formats access memory",
+              checked_.labels().back());
+      stages_.push_back({stage, at_load});
     }
   }
 }
@@ -61,7 +36,7 @@ std::string PixelStages::source() const {
   std::string declared, passed, load_calls, store_calls;
   std::size_t parameters = 0;
   for (std::size_t i = 0; i < stages_.size(); ++i) {
-    const auto& [stage, at_load, label] = stages_[i];
+    const auto& [stage, at_load] = stages_[i];
     std::string own_declared, own_passed;
     for (const Stage::Parameter& parameter : stage.parameters) {
       // Outside the stage, the caller's names could clash with the kernel's own.
@@ -86,36 +61,14 @@ std::string PixelStages::source() const {
 }
 
 opencl::Program PixelStages::build(const Device& device, const std::string& source) const {
-  try {
-    return opencl::build(device, source);
-  } catch (const Error& error) {
-    std::vector<std::string> labels(stages_.size());
-    std::ranges::transform(stages_, labels.begin(), &Placed::label);
-    const auto mistake = plan::stage_mistake(error.what(), labels);
-    if (!mistake) throw;
-    throw Error(error.kind(), fmt::format("{}\n{}", *mistake, error.what()), error.status());
-  }
+  return fft::build_with_stages(device, source, checked_.labels());
 }
 
 void PixelStages::bind(const opencl::Kernel& kernel, cl_uint first,
                        const std::vector<Argument>& given) const {
-  for (const Argument& argument : given) {
-    require(std::ranges::count(parameters_, argument.name, &Stage::Parameter::name) != 0,
-            "no stage has a parameter named \"{}\"", argument.name);
-  }
-  for (const Stage::Parameter& parameter : parameters_) {
-    const auto argument = std::ranges::find(given, parameter.name, &Argument::name);
-    require(argument != given.end(), "a stage needs a value for \"{}\"", parameter.name);
-    if (parameter.kind == Kind::scalar) {
-      bind_scalar(kernel, first++, parameter, *argument);
-      continue;
-    }
-    const cl_mem* buffer = std::get_if<cl_mem>(&argument->value);
-    require(buffer != nullptr, "the argument \"{}\" must be a buffer", parameter.name);
-    const std::size_t bytes = opencl::size_of(*buffer, parameter.name);
-    require(bytes >= parameter.bytes, "the buffer \"{}\" holds {} bytes, but its stage needs {}",
-            parameter.name, bytes, parameter.bytes);
-    kernel.set(first++, sizeof(cl_mem), buffer);
+  fft::check_arguments(parameters_, given);
+  for (const plan::Parameter& parameter : parameters_) {
+    fft::set_argument(kernel, first++, parameter, given);
   }
 }
 

@@ -5,6 +5,7 @@
 
 #include "grism/pixels.hpp"
 #include "opencl/kernel.hpp"
+#include "plan/stages.hpp"
 
 namespace grism::image {
 
@@ -24,11 +25,11 @@ class PixelStages {
   struct Placed {
     Stage stage;
     bool at_load;
-    std::string label;
   };
 
   std::vector<Placed> stages_;
-  std::vector<Stage::Parameter> parameters_;
+  plan::Stages checked_;
+  std::vector<plan::Parameter> parameters_;
 };
 
 }  // namespace grism::image

@@ -43,6 +43,7 @@ struct Parameter {
   std::function<Values()> values = {};
   std::function<std::vector<std::int32_t>()> indices = {};
 
+  bool takes_argument() const { return source == Source::scalar || source == Source::buffer; }
   bool takes_offset() const { return source <= Source::scratch; }
 };
 

@@ -3,7 +3,6 @@
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <sstream>
 
 #include "support/fail.hpp"
 #include "support/text.hpp"
@@ -54,10 +53,18 @@ Parameter Stages::parameter(const Stage::Parameter& declared) {
           .bytes = declared.bytes};
 }
 
+std::vector<Parameter> Stages::enrol(const Stage& stage, bool loads) {
+  labels_.push_back(fmt::format("{} stage \"{}\"", loads ? "load" : "store", stage.name));
+  std::vector<Parameter> parameters;
+  parameters.reserve(stage.parameters.size());
+  for (const Stage::Parameter& declared : stage.parameters)
+    parameters.push_back(parameter(declared));
+  return parameters;
+}
+
 Layer Stages::layer(const Endpoint& endpoint, const Stage& stage) {
   const bool loads = endpoint.storage.source == Source::input, real = endpoint.storage.real;
   const std::size_t number = labels_.size();
-  labels_.push_back(fmt::format("{} stage \"{}\"", loads ? "load" : "store", stage.name));
   const Parameter origin = {loads ? Source::input_origin : Source::output_origin, "long",
                             loads ? "input_origin" : "output_origin"};
   Layer layer = {.name = stage.name.empty() ? "stage" : stage.name};
@@ -70,9 +77,11 @@ Layer Stages::layer(const Endpoint& endpoint, const Stage& stage) {
     }
   }
   layer.parameters.push_back(origin);
+  for (const Parameter& own : enrol(stage, loads)) {
+    layer.parameters.push_back(own);
+    actual += ", " + own.name;
+  }
   for (const Stage::Parameter& declared : stage.parameters) {
-    layer.parameters.push_back(parameter(declared));
-    actual += ", " + layer.parameters.back().name;
     if (declared.kind == Kind::scalar) {
       formal += fmt::format(", {} {}", declared.type, declared.name);
       continue;
@@ -128,30 +137,6 @@ View Stages::view(const Endpoint& endpoint, const std::vector<Stage>& stages) {
             labels_.back(), loads ? "first" : "last");
   }
   return view;
-}
-
-std::optional<std::string> stage_mistake(std::string_view log,
-                                         const std::vector<std::string>& labels) {
-  std::istringstream lines{std::string(log)};
-  for (std::string line; std::getline(lines, line);) {
-    if (!contains(line, "error")) continue;
-    for (const std::string_view file : {"grism_code_", "grism_definitions_"}) {
-      const std::size_t at = line.find(file);
-      if (at == std::string::npos) continue;
-      std::istringstream place(line.substr(at + file.size()));
-      std::size_t stage = 0, row = 0;
-      char separator = 0;
-      if (!(place >> stage >> separator >> row) || stage >= labels.size()) continue;
-      // Compilers put "error:" before the place or after it.
-      const std::size_t after = line.find("error: ", at), colon = line.find(": ", at);
-      const std::string cause = after != std::string::npos   ? line.substr(after + 7)
-                                : colon != std::string::npos ? line.substr(colon + 2)
-                                                             : line;
-      return fmt::format("{}, {}line {}: {}", labels[stage],
-                         file == "grism_code_" ? "" : "definitions, ", row, cause);
-    }
-  }
-  return {};
 }
 
 }  // namespace grism::plan

@@ -11,6 +11,8 @@ class Stages {
  public:
   /// The endpoint's memory, seen through `stages`.
   View view(const Endpoint& endpoint, const std::vector<Stage>& stages);
+  /// Checks and labels the next stage, and returns its parameters. `view` does this itself.
+  std::vector<Parameter> enrol(const Stage& stage, bool loads);
   const std::vector<std::string>& labels() const { return labels_; }
 
  private:
@@ -20,9 +22,5 @@ class Stages {
   std::vector<std::string> labels_, definitions_;
   std::map<std::string, Stage::Parameter> declared_;
 };
-
-/// Such as `load stage "window", line 2: …`, if a compiler's log puts an error in a stage.
-std::optional<std::string> stage_mistake(std::string_view log,
-                                         const std::vector<std::string>& labels);
 
 }  // namespace grism::plan

@@ -150,7 +150,13 @@ TEST(Conversion, RunsTheCallersStagesOnEveryPixel) {
       Stage{"mark", "if (index[2] == 640) value.w = alpha[0];"}.buffer("float", "alpha", 4)};
   const Buffer alpha(device(), std::vector{0.2F});
   EXPECT_EQ(convert(conversion, input, 1, {{"mask", 0}, {"alpha", alpha}}), expected);
-  EXPECT_THAT(error_of([&] { convert(conversion, input); }), HasSubstr("a value for \"mask\""));
+  EXPECT_THAT(error_of([&] { convert(conversion, input); }), HasSubstr("takes \"mask\""));
+  EXPECT_THAT(error_of([&] {
+                convert(conversion, input, 1, {{"mask", -1}, {"alpha", alpha}});
+              }),
+              HasSubstr("does not fit its type, uint"));
+  conversion.on_load = {Stage{"mask", ""}.scalar("uint", "mask) {")};
+  EXPECT_THAT(error_of([&] { Converter(device(), conversion); }), HasSubstr("not an identifier"));
 }
 
 TEST(Conversion, RunsAStageThatReturnsAConstant) {
