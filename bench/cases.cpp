@@ -3,15 +3,10 @@
 #include <cmath>
 #include <random>
 
+#include "plan/integers.hpp"
+
 namespace grism::bench {
 namespace {
-
-std::size_t largest_factor(std::size_t number) {
-  for (std::size_t factor = 2; factor * factor <= number; ++factor) {
-    while (number % factor == 0 && number > factor) number /= factor;
-  }
-  return number;
-}
 
 class Lengths {
  public:
@@ -20,12 +15,12 @@ class Lengths {
   /// With no factor above 7.
   std::size_t smooth(double least, double most) {
     std::size_t length = any(least, most);
-    while (largest_factor(length) > 7) ++length;
+    while (plan::largest_prime_factor(length) > 7) ++length;
     return length;
   }
   std::size_t prime(double least, double most) {
     std::size_t length = any(least, most);
-    while (largest_factor(length) != length) ++length;
+    while (plan::largest_prime_factor(length) != length) ++length;
     return length;
   }
 

@@ -60,9 +60,7 @@ std::string view_functions(Writer& w, const plan::View& view, std::string_view n
                                      ? fmt::format("grism_{}", name)
                                      : fmt::format("grism_{}{}", name, &layer - view.layers.data());
     std::string body = loads ? layer.load : layer.store;
-    for (std::size_t at = 0; (at = body.find("NEXT", at)) != std::string::npos;) {
-      body.replace(at, 4, next);
-    }
+    replace_all(body, "NEXT", next);
     if (!layer.declaration.empty()) text += layer.declaration + '\n';
     text +=
         fmt::format("GRISM_INLINE {} {}({}{}{}) {{\n{}\n}}\n", loads ? "real2_t" : "void", function,

@@ -46,26 +46,6 @@ Preferences suited(const Instrument::Options& options, const io::StreamInfo& inf
 
 }  // namespace
 
-void Notices::tell(const std::string& text, bool warning) {
-  if (warning) log_(text);
-  const std::lock_guard lock(mutex_);
-  std::erase_if(notices_, [&](const Notice& old) { return old.text == text; });
-  if (notices_.size() == 4) notices_.erase(notices_.begin());
-  notices_.push_back({text, warning, std::chrono::steady_clock::now()});
-}
-
-io::Warn Notices::warn() {
-  return [this](const std::string& text) { tell(text, true); };
-}
-
-std::vector<Notices::Notice> Notices::current() {
-  const std::lock_guard lock(mutex_);
-  std::erase_if(notices_, [](const Notice& notice) {
-    return std::chrono::steady_clock::now() - notice.time > (notice.warning ? 12s : 5s);
-  });
-  return notices_;
-}
-
 Instrument::Instrument(const Device& device, live::Feed& feed, Notices& notices, Options options)
     : feed(feed),
       notices(notices),

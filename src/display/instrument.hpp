@@ -1,31 +1,10 @@
 #pragma once
 
+#include "display/notices.hpp"
 #include "display/preferences.hpp"
 #include "live/session.hpp"
 
 namespace grism::display {
-
-/// Messages for the user, from any thread. Each is shown for a few seconds.
-class Notices {
- public:
-  struct Notice {
-    std::string text;
-    bool warning = false;
-    std::chrono::steady_clock::time_point time;
-  };
-
-  /// Warnings also go to `log`.
-  explicit Notices(io::Warn log) : log_(std::move(log)) {}
-
-  void tell(const std::string& text, bool warning = false);
-  io::Warn warn();
-  std::vector<Notice> current();
-
- private:
-  const io::Warn log_;
-  std::mutex mutex_;
-  std::vector<Notice> notices_;
-};
 
 /// The state of a live analyser's front panel, and all that can be done with it. It draws nothing.
 class Instrument {

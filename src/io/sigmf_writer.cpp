@@ -1,6 +1,7 @@
 #include "io/sigmf_writer.hpp"
 
 #include <fmt/core.h>
+#include <nlohmann/json.hpp>
 
 #include <array>
 #include <cerrno>
@@ -105,49 +106,36 @@ void SigmfWriter::make_room_for_metadata() {
 }
 
 std::string SigmfWriter::metadata() const {
-  const auto add = [](std::string& list, const std::string& members) {
-    list += fmt::format("{}\n    {{{}}}", list.empty() ? "" : ",", members);
-  };
-  std::string captures, annotations;
+  using Json = nlohmann::ordered_json;
+  Json captures = Json::array(), annotations = Json::array();
   for (const auto& [start, capture] : captures_) {
     if (start >= samples_ && start > 0) break;
-    std::string members = fmt::format(R"("core:sample_start": {}, "core:global_index": {})", start,
-                                      capture.input_sample);
-    if (capture.centre) members += fmt::format(R"(, "core:frequency": {})", *capture.centre);
-    if (capture.time) {
-      const auto microseconds = capture.time->time_since_epoch() / std::chrono::microseconds(1);
-      members += fmt::format(R"(, "core:datetime": "{}.{:06}Z")",
-                             utc(*capture.time, "%Y-%m-%dT%H:%M:%S"), microseconds % 1000000);
-    }
-    add(captures, members);
+    Json& item = captures.emplace_back();
+    item["core:sample_start"] = start;
+    item["core:global_index"] = capture.input_sample;
+    if (capture.centre) item["core:frequency"] = *capture.centre;
+    if (!capture.time) continue;
+    const auto microseconds = capture.time->time_since_epoch() / std::chrono::microseconds(1);
+    item["core:datetime"] =
+        fmt::format("{}.{:06}Z", utc(*capture.time, "%Y-%m-%dT%H:%M:%S"), microseconds % 1000000);
   }
   for (const Annotation& annotation : annotations_) {
     if (annotation.first_sample >= samples_) break;
-    std::string members = fmt::format(
-        R"("core:sample_start": {}, "core:sample_count": {}, "core:label": "{}")",
-        annotation.first_sample, std::min(annotation.samples, samples_ - annotation.first_sample),
-        annotation.label);
-    if (annotation.band) {
-      members += fmt::format(R"(, "core:freq_lower_edge": {}, "core:freq_upper_edge": {})",
-                             annotation.band->low, annotation.band->high);
-    }
-    add(annotations, members);
+    Json& item = annotations.emplace_back();
+    item["core:sample_start"] = annotation.first_sample;
+    item["core:sample_count"] = std::min(annotation.samples, samples_ - annotation.first_sample);
+    item["core:label"] = annotation.label;
+    if (!annotation.band) continue;
+    item["core:freq_lower_edge"] = annotation.band->low;
+    item["core:freq_upper_edge"] = annotation.band->high;
   }
-  return fmt::format(R"({{
-  "global": {{
-    "core:version": "1.2.0",
-    "core:recorder": "grism",
-    "core:datatype": "{}",
-    "core:num_channels": {},
-    "core:sample_rate": {}
-  }},
-  "captures": [{}
-  ],
-  "annotations": [{}
-  ]
-}}
-)",
-                     stored_.name(), channels_, rate_, captures, annotations);
+  const Json global = {{"core:version", "1.2.0"},
+                       {"core:recorder", "grism"},
+                       {"core:datatype", stored_.name()},
+                       {"core:num_channels", channels_},
+                       {"core:sample_rate", rate_}};
+  const Json all = {{"global", global}, {"captures", captures}, {"annotations", annotations}};
+  return all.dump(2) + '\n';
 }
 
 std::string SigmfWriter::finish(std::uint64_t most_samples) {

@@ -193,7 +193,8 @@ std::vector<Chooser::Question> Chooser::questions() {
   std::vector<Question> all;
   all.reserve(asked_.size());
   for (const auto& [job, route] : asked_) {
-    all.push_back({question(job, route), route ? labels(routes(job)) : labels(schemes(job))});
+    all.push_back({question(job, route), route ? labels(routes(job)) : labels(schemes(job)),
+                   route ? "" : job.label()});
   }
   return all;
 }

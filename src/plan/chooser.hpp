@@ -38,6 +38,8 @@ class Chooser {
     std::string text;
     /// Labels, the cheapest first.
     std::vector<std::string> answers;
+    /// The `Job::label` of the pass whose kernel is in question; empty if a route is.
+    std::string pass;
   };
   /// All that `route` and `scheme` were asked, in order.
   std::vector<Question> questions();

@@ -27,9 +27,13 @@ inline std::string_view trimmed(std::string_view text) {
 }
 
 inline void replace_all(std::string& text, std::string_view old, std::string_view fresh) {
-  for (std::size_t at = 0; (at = text.find(old, at)) != std::string::npos; at += fresh.size()) {
-    text.replace(at, old.size(), fresh);
+  std::string result;
+  std::size_t start = 0;
+  for (std::size_t at = 0; (at = text.find(old, start)) != std::string::npos;) {
+    result.append(text, start, at - start).append(fresh);
+    start = at + old.size();
   }
+  text.replace(0, start, result);
 }
 
 /// The trimmed fields between any of `separators`. Any of `quotes` protects what it encloses.

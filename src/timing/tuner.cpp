@@ -20,9 +20,9 @@ constexpr double clear_gain = 0.985;
 std::vector<Question> open_choices(plan::Chooser& chooser, const plan::Schedule& schedule) {
   std::vector<Question> questions = chooser.questions();
   std::erase_if(questions, [&](const Question& question) {
-    return question.text.starts_with("kernel") &&
+    return !question.pass.empty() &&
            std::ranges::none_of(schedule.passes, [&](const plan::Pass& pass) {
-             return question.text.ends_with(pass.job.label());
+             return question.pass == pass.job.label();
            });
   });
   return questions;

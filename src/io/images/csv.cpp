@@ -12,15 +12,6 @@ struct Row {
   std::string text;
 };
 
-std::string replaced(std::string_view text, std::string_view old, std::string_view fresh) {
-  std::string result;
-  for (std::size_t at = 0; (at = text.find(old)) != std::string::npos;) {
-    result.append(text.substr(0, at)).append(fresh);
-    text.remove_prefix(at + old.size());
-  }
-  return result.append(text);
-}
-
 /// Without the separators and blanks at the end. Runs of spaces count as one separator.
 std::vector<std::string> cells_of(std::string_view text, char separator) {
   std::vector<std::string> cells(1);
@@ -60,7 +51,7 @@ std::vector<Row> rows_of(std::string file) {
                                    {"\r", "\n"},
                                    {"\u2212", "-"},
                                    {"\u00A0", " "}}) {
-    file = replaced(file, old, fresh);
+    replace_all(file, old, fresh);
   }
   std::vector<Row> rows;
   for (std::size_t start = 0, line = 1; start < file.size(); ++line) {

@@ -4,6 +4,7 @@
 #include <bit>
 #include <random>
 
+#include "plan/integers.hpp"
 #include "reference.hpp"
 #include "side.hpp"
 #include "support/fail.hpp"
@@ -12,13 +13,6 @@ namespace grism::harness {
 namespace {
 
 using Kind = Problem::Kind;
-
-std::size_t largest_factor(std::size_t number) {
-  for (std::size_t factor = 2; factor * factor <= number; ++factor) {
-    while (number % factor == 0 && number > factor) number /= factor;
-  }
-  return number;
-}
 
 /// Uses only the generator's bits: the standard distributions differ between libraries.
 class Draw {
@@ -106,8 +100,8 @@ class Draw {
   std::size_t length(std::size_t n) {
     const std::size_t family = between(0, 3);
     if (family == 0) return std::bit_floor(n);
-    while (family == 1 && largest_factor(n) > 13) --n;
-    while (family == 2 && largest_factor(n) != n) --n;
+    while (family == 1 && plan::largest_prime_factor(n) > 13) --n;
+    while (family == 2 && plan::largest_prime_factor(n) != n) --n;
     return n;
   }
 
