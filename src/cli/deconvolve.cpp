@@ -2,7 +2,7 @@
 
 #include "cli/console.hpp"
 #include "cli/filter_command.hpp"
-#include "image/samples.hpp"
+#include "image/names.hpp"
 
 namespace grism::cli {
 namespace {
@@ -21,8 +21,7 @@ int run(Options& options) {
   Deconvolution how;
   std::optional<std::size_t> iterations;
   std::optional<double> balance;
-  options.choice("--method", how.method, "METHOD", "By default the first",
-                 {{"richardson-lucy", Method::richardson_lucy}, {"wiener", Method::wiener}});
+  options.choice("--method", how.method, "METHOD", "By default the first", image::method_names);
   options.option("--iterations", iterations, "N",
                  fmt::format("For Richardson-Lucy; by default {}", how.iterations));
   options.option("--balance", balance, "WEIGHT",

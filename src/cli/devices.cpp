@@ -2,14 +2,10 @@
 
 #include "cli/json.hpp"
 #include "cli/options.hpp"
+#include "opencl/choice.hpp"
 
 namespace grism::cli {
 namespace {
-
-const char* type_name(const DeviceInfo& info) {
-  constexpr const char* names[] = {"gpu", "accelerator", "cpu"};
-  return names[static_cast<int>(info.type)];
-}
 
 std::string size_text(std::size_t bytes) {
   const int shift = bytes >> 30 != 0 ? 30 : bytes >> 20 != 0 ? 20 : 10;
@@ -20,7 +16,7 @@ Json describe(std::size_t index, const DeviceInfo& info, bool selected) {
   return Json::object({{"index", index},
                        {"name", info.name},
                        {"selected", selected},
-                       {"type", type_name(info)},
+                       {"type", opencl::type_name(info)},
                        {"vendor", info.vendor},
                        {"platform", info.platform},
                        {"version", info.version},
@@ -37,8 +33,8 @@ Json describe(std::size_t index, const DeviceInfo& info, bool selected) {
 
 void print(std::size_t index, const DeviceInfo& info, bool selected) {
   fmt::print("{}: {}{}\n", index, info.name, selected ? "  (selected)" : "");
-  fmt::print("   Type      {}, {} compute units, work-groups of up to {}\n", type_name(info),
-             info.compute_units, info.max_group_size);
+  fmt::print("   Type      {}, {} compute units, work-groups of up to {}\n",
+             opencl::type_name(info), info.compute_units, info.max_group_size);
   fmt::print("   Platform  {}, driver {}\n", info.platform, info.driver);
   fmt::print("   Version   {}\n", info.version);
   fmt::print("   Memory    {}, up to {} in one buffer; {} local\n", size_text(info.global_memory),

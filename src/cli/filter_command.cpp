@@ -6,7 +6,7 @@
 
 #include "cli/console.hpp"
 #include "cli/json.hpp"
-#include "image/samples.hpp"
+#include "image/names.hpp"
 #include "io/images/kernel_file.hpp"
 #include "io/numbers.hpp"
 #include "support/files.hpp"
@@ -31,23 +31,15 @@ void add_memory_option(Options& options, std::size_t& bytes) {
 }
 
 FilterCommand::FilterCommand(Options& options, const std::string& kernel) : options_(options) {
-  using Edge = ConvolutionProblem::Edge;
   options.argument("IMAGE", image_, "PNG, JPEG, TIFF, .npy or CSV, or - for standard input");
   options.argument(kernel, kernel_,
                    "Such a file, or gaussian:SIGMA, gaussian:ZxYxX or disk:RADIUS");
   options.option("-o,--output", output_, "OUT",
                  ".png, .tif, .jpg, .npy or .csv, or - for .npy on standard output");
   options.choice("--edge", settings_.edge, "EDGE",
-                 "What lies beyond the image, by default the first",
-                 {{"reflect", Edge::reflect},
-                  {"zero", Edge::zero},
-                  {"nearest", Edge::nearest},
-                  {"wrap", Edge::wrap}});
-  std::vector<std::pair<std::string, std::optional<image::Sample>>> types;
-  for (const image::SampleType& type : image::sample_types)
-    types.emplace_back(type.name, type.sample);
+                 "What lies beyond the image, by default the first", image::edge_names);
   options.choice("--type", settings_.sample, "TYPE", "Of the result, by default the image's",
-                 types);
+                 image::sample_names);
   options.option("--scale", settings_.scale, "FACTOR", "Multiplies the result");
   add_memory_option(options, settings_.memory);
 }

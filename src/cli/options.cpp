@@ -5,8 +5,6 @@
 #include <CLI/Config.hpp>
 #include <CLI/Formatter.hpp>
 
-#include <algorithm>
-
 #include "io/numbers.hpp"
 #include "support/text.hpp"
 
@@ -21,7 +19,30 @@ T expect(const std::optional<T>& value, const std::string& text, const char* wha
                   contains(text, ",") ? "; write decimals with a point, and no commas" : ""));
 }
 
+template <class T>
+std::optional<std::pair<T, T>> pair_of(const std::vector<std::string>& fields,
+                                       std::optional<T> (*parse)(std::string_view)) {
+  const std::optional<T> first = parse(fields.front()), second = parse(fields.back());
+  if (fields.size() != 2 || !first || !second) return std::nullopt;
+  return std::pair(*first, *second);
+}
+
 }  // namespace
+
+void require_within(const char* option, double value, double least, double most) {
+  if (value >= least && value <= most) return;
+  throw UsageError(fmt::format("{}: {} is not from {} to {}", option, value, least, most));
+}
+
+std::optional<std::pair<std::size_t, std::size_t>> parse_size(const std::string& text) {
+  std::string plain = lower_case(text);
+  replace_all(plain, "×", "x");
+  return pair_of(split_fields(plain, "x*,"), io::parse_count);
+}
+
+std::optional<std::pair<double, double>> parse_range(const std::string& text) {
+  return pair_of(split_fields(text, ":"), io::parse_number);
+}
 
 Options::Options(const std::string& command, const std::string& summary,
                  std::vector<std::string> words)
@@ -55,7 +76,7 @@ void Options::custom(const std::string& names, const std::string& placeholder,
                            name = names.substr(names.rfind(',') + 1)](const std::string& text) {
     try {
       take(text);
-    } catch (const UsageError& error) {
+    } catch (const std::runtime_error& error) {
       throw UsageError(name + ": " + error.what());
     }
   };
@@ -84,22 +105,8 @@ void Options::convert(const std::string& text, std::size_t& value) {
   value = expect(io::parse_count(text), text, "a whole number of 0 or more");
 }
 
-void Options::choose(const std::string& names, const std::string& placeholder,
-                     const std::string& help, const std::vector<std::string>& words,
-                     const std::function<void(std::size_t)>& take) {
-  std::string list;
-  for (const std::string& word : words) list += (list.empty() ? "" : ", ") + word;
-  // "Blackman_Harris" and SciPy's "blackmanharris" both mean "blackman-harris".
-  const auto plain = [](const std::string& word) {
-    std::string letters = lower_case(word);
-    std::erase_if(letters, [](char letter) { return contains("-_ ", {&letter, 1}); });
-    return letters;
-  };
-  custom(names, placeholder, help + ": " + list, [=](const std::string& text) {
-    const auto found = std::ranges::find(words, plain(text), plain);
-    if (found == words.end()) throw UsageError(fmt::format("\"{}\" is not one of {}", text, list));
-    take(found - words.begin());
-  });
+void Options::hide(const std::string& name) {
+  app_->get_option(name)->group("");
 }
 
 void Options::footer(const std::string& text) {

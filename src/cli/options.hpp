@@ -10,6 +10,7 @@
 #include <vector>
 
 #include "grism/device.hpp"
+#include "support/names.hpp"
 
 namespace CLI {
 class App;
@@ -37,7 +38,7 @@ class Options {
                  bool required = true);
   void flag(const std::string& names, bool& value, const std::string& help);
 
-  /// `take` gets the option's text, and throws a `UsageError` if it is wrong.
+  /// `take` gets the option's text, and throws if it is wrong.
   void custom(const std::string& names, const std::string& placeholder, const std::string& help,
               const std::function<void(const std::string&)>& take);
 
@@ -54,15 +55,19 @@ class Options {
   void seconds(const std::string& names, std::optional<double>& value, const std::string& help);
 
   /// One of several words, in any letter case. The help lists them.
-  template <class T>
-  void choice(const std::string& names, T& value, const std::string& placeholder,
-              const std::string& help, const std::vector<std::pair<std::string, T>>& choices) {
-    std::vector<std::string> words;
-    words.reserve(choices.size());
-    for (const auto& entry : choices) words.push_back(entry.first);
-    choose(names, placeholder, help, words,
-           [&value, choices](std::size_t index) { value = choices[index].second; });
+  template <class Variable, class T>
+  void choice(const std::string& names, Variable& value, const std::string& placeholder,
+              const std::string& help, const Names<T>& choices) {
+    custom(names, placeholder, help + ": " + choices.list(),
+           [&value, choices](const std::string& text) {
+             const T* chosen = choices.find(text);
+             if (chosen == nullptr)
+               throw UsageError('"' + text + "\" is not one of " + choices.list());
+             value = *chosen;
+           });
   }
+  /// Keeps an option out of the help, and so out of the public interface.
+  void hide(const std::string& name);
 
   /// Text under the list of options, such as examples.
   void footer(const std::string& text);
@@ -84,14 +89,20 @@ class Options {
   static void convert(const std::string& text, std::optional<T>& value) {
     convert(text, value.emplace());
   }
-  void choose(const std::string& names, const std::string& placeholder, const std::string& help,
-              const std::vector<std::string>& words, const std::function<void(std::size_t)>& take);
 
   std::unique_ptr<CLI::App> app_;
   std::vector<std::string> words_;
   std::string device_;
   bool json_ = false;
 };
+
+/// Throws a `UsageError` that names the option unless its value is in the range.
+void require_within(const char* option, double value, double least, double most);
+
+/// The two whole numbers of such as "640x480", or of "640×480" or "640,480".
+std::optional<std::pair<std::size_t, std::size_t>> parse_size(const std::string& text);
+/// The two numbers of such as "-120:0".
+std::optional<std::pair<double, double>> parse_range(const std::string& text);
 
 /// Defining one at namespace scope, in any file of this folder, adds it to the program.
 /// `run` returns the exit status; what it throws is printed as "grism: ...".

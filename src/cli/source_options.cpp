@@ -7,19 +7,11 @@
 #include "cli/console.hpp"
 #include "io/device_string.hpp"
 #include "io/numbers.hpp"
-#include "spectrum/window_names.hpp"
+#include "spectrum/names.hpp"
 #include "support/text.hpp"
 
 namespace grism::cli {
 namespace {
-
-/// The two numbers of such as "1600x1000".
-template <class Parse>
-auto pair_of(const std::string& text, char separator, Parse parse) {
-  const std::size_t middle = text.find(separator);
-  return std::pair(parse(text.substr(0, middle)),
-                   parse(middle == std::string::npos ? "" : text.substr(middle + 1)));
-}
 
 void add_radio_options(Options& options, io::RadioOptions& radio) {
   options.option("-g,--gain", radio.gain_db, "DB", "A radio's overall gain");
@@ -37,8 +29,7 @@ void add_radio_options(Options& options, io::RadioOptions& radio) {
   options.option("-A,--antenna", radio.antenna, "NAME", "Its antenna port");
   options.option("-c,--freq-corr", radio.correction_ppm, "PPM", "Its frequency correction");
   options.option("--clock-source", radio.clock_source, "NAME", "Such as internal or external");
-  const std::vector<std::pair<std::string, std::optional<bool>>> modes = {
-      {"0", false}, {"1", false}, {"2", true}};
+  const Names<std::optional<bool>> modes = {{"0", false}, {"1", false}, {"2", true}};
   options.choice("--dc-offset-mode", radio.automatic_dc_offset, "MODE", "2 is automatic", modes);
   options.choice("--iq-balance-mode", radio.automatic_iq_balance, "MODE", "2 is automatic", modes);
 }
@@ -61,14 +52,7 @@ void add_source_options(Options& options, std::string& input, io::SourceOptions&
   options.hertz("-f,--center-freq,--frequency", source.centre, "CENTRE",
                 "The centre frequency: 100e6, 433.92M, 2.4GHz");
   options.custom("--format", "FORMAT", "cu8, cs8, cs16, cf32, or any SigMF type such as ri16_le",
-                 [&source](const std::string& text) {
-                   source.format = SampleFormat::parse(text);
-                   if (source.format) return;
-                   throw UsageError(fmt::format(
-                       "\"{}\" is not a sample format; pass cu8, cs8, cs16, cf32, or a SigMF type "
-                       "such as ri16_le",
-                       text));
-                 });
+                 [&source](const std::string& text) { source.format = io::format_named(text); });
   add_radio_options(options, source.radio);
 }
 
@@ -76,23 +60,23 @@ void add_size_option(Options& options, std::size_t& width, std::size_t& height) 
   options.custom(
       "--size", "WxH", fmt::format("In pixels (default {}x{})", width, height),
       [&](const std::string& text) {
-        const auto [across, down] = pair_of(lower_case(text), 'x', io::parse_count);
-        if (across < 640U || across > 8192U || down < 400U || down > 8192U) {
+        const auto [across, down] = parse_size(text).value_or(std::pair(0, 0));
+        if (across < 640 || across > 8192 || down < 400 || down > 8192) {
           throw UsageError(fmt::format("\"{}\" is not a size from 640x400 to 8192x8192", text));
         }
-        width = *across;
-        height = *down;
+        width = across;
+        height = down;
       });
 }
 
 void add_levels_option(Options& options, std::optional<display::Range>& levels) {
   options.custom("--levels", "LOW:HIGH", "The range shown (default: fitted to the signal)",
                  [&levels](const std::string& text) {
-                   const auto [low, high] = pair_of(text, ':', io::parse_number);
-                   if (low < -400 || !high || *high < *low + 1 || *high > 400) {
+                   const auto [low, high] = parse_range(text).value_or(std::pair(0, 0));
+                   if (low < -400 || high < low + 1 || high > 400) {
                      throw UsageError(fmt::format("\"{}\" is not a range such as -120:0", text));
                    }
-                   levels = {*low, *high};
+                   levels = {low, high};
                  });
 }
 
@@ -107,20 +91,16 @@ void check_picture_name(const char* option, const std::string& path) {
 void add_analyser_options(Options& options, AnalyserSettings& settings) {
   options.option("--fft-size", settings.fft_size, "N", "16 to 1048576 (default 1024)");
   options.choice("--window", settings.window, "WINDOW", "Default blackman-harris; one of",
-                 spectrum::window_names());
+                 spectrum::window_names);
   options.option("--kaiser-beta", settings.kaiser_beta, "BETA", "0 to 100 (default 8.6)");
   options.option("--overlap", settings.overlap, "X", "0 to 0.99 (default 0.75)");
   options.option("--channel", settings.channel, "N", "Of a recording with several, from 0");
 }
 
 void check_options(const io::SourceOptions& source, const AnalyserSettings& settings) {
-  const auto within = [](const char* name, double value, double least, double most) {
-    if (value >= least && value <= most) return;
-    throw UsageError(fmt::format("{}: {} is not from {} to {}", name, value, least, most));
-  };
-  within("--fft-size", settings.fft_size, 16, 1 << 20);
-  within("--overlap", settings.overlap, 0, 0.99);
-  within("--kaiser-beta", settings.kaiser_beta, 0, 100);
+  require_within("--fft-size", settings.fft_size, 16, 1 << 20);
+  require_within("--overlap", settings.overlap, 0, 0.99);
+  require_within("--kaiser-beta", settings.kaiser_beta, 0, 100);
   if (source.rate && *source.rate <= 0) throw UsageError("-s: the rate must be more than 0");
 }
 

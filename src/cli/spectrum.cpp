@@ -8,7 +8,7 @@
 #include "display/picture.hpp"
 #include "display/units.hpp"
 #include "display/wording.hpp"
-#include "spectrum/window_names.hpp"
+#include "spectrum/names.hpp"
 
 namespace grism::cli {
 namespace {
@@ -25,10 +25,8 @@ void add_picture_options(Options& options, Command& command) {
   display::PictureStyle& style = command.style;
   add_size_option(options, style.width, style.height);
   add_levels_option(options, style.levels);
-  using Row = AnalyserSettings::Row;
   options.choice("--waterfall", command.request.settings.waterfall, "ROWS",
-                 "What a row shows of its time, by default the peak",
-                 {{"peak", Row::peak}, {"mean", Row::mean}});
+                 "What a row shows of its time, by default the peak", spectrum::row_names);
 }
 
 void read_command(Options& options, Command& command) {
@@ -109,7 +107,7 @@ Json describe(const Device& device, const io::Analysis& analysis, bool per_hertz
        {"spectra", survey.spectra},
        {"invalid_spectra", survey.invalid_spectra},
        {"fft_size", survey.settings.fft_size},
-       {"window", spectrum::name_of(survey.settings.window)},
+       {"window", spectrum::window_names.of(survey.settings.window)},
        {"overlap", survey.settings.overlap},
        {"rbw_hz", analysis.resolution_bandwidth()},
        {"peak", peak}});

@@ -35,9 +35,7 @@ Trigger::Region parse_region(const std::string& text) {
 
 double within(const char* name, std::optional<double> given, double otherwise, double least,
               double most) {
-  if (given && (*given < least || *given > most)) {
-    throw UsageError(fmt::format("{}: {} is not from {} to {}", name, *given, least, most));
-  }
+  if (given) require_within(name, *given, least, most);
   return given.value_or(otherwise);
 }
 
@@ -117,8 +115,7 @@ void prepare_to_watch(const io::StreamInfo& info, const live::Setup& setup,
     fail(Error::Kind::invalid_argument, "{}: the sample rate is unknown; pass -s", info.name);
   }
   const AnalyserSettings& settings = setup.analyser;
-  require(settings.channel < info.channels, "{} has {} channel{}, counted from 0, so no {}",
-          info.name, info.channels, info.channels == 1 ? "" : "s", settings.channel);
+  info.require_channel(settings.channel);
   require(info.samples.value_or(settings.fft_size) >= settings.fft_size,
           "{} is shorter than one frame: it has {} samples, and the FFT size is {}", info.name,
           info.samples.value_or(0), settings.fft_size);

@@ -3,7 +3,7 @@
 #include <nlohmann/json.hpp>
 
 #include "display/colours.hpp"
-#include "spectrum/window_names.hpp"
+#include "spectrum/names.hpp"
 #include "support/fail.hpp"
 #include "support/files.hpp"
 
@@ -56,12 +56,10 @@ bool read(const Json& json, Range& levels) {
 }
 
 bool read(const Json& json, Window& window) {
-  for (const auto& [name, known] : spectrum::window_names()) {
-    if (json != name) continue;
-    window = known;
-    return true;
-  }
-  return false;
+  const Window* named =
+      json.is_string() ? spectrum::window_names.find(json.get<std::string>()) : nullptr;
+  if (named != nullptr) window = *named;
+  return named != nullptr;
 }
 
 bool read(const Json& json, std::string& colours) {
@@ -80,7 +78,7 @@ Json written(Range levels) {
   return {levels.low, levels.high};
 }
 Json written(Window window) {
-  return spectrum::name_of(window);
+  return spectrum::window_names.of(window);
 }
 
 Json json_of(Preferences& preferences) {

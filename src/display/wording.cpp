@@ -7,7 +7,7 @@
 #include <iterator>
 
 #include "display/units.hpp"
-#include "spectrum/window_names.hpp"
+#include "spectrum/names.hpp"
 
 namespace grism::display {
 namespace {
@@ -45,7 +45,7 @@ std::string settings_text(const AnalyserSettings& settings) {
   const std::string beta =
       settings.window == Window::kaiser ? fmt::format(" (β {:g})", settings.kaiser_beta) : "";
   return fmt::format("{}-point FFT, {} window{}, {:.4g}% overlap", settings.fft_size,
-                     spectrum::name_of(settings.window), beta, 100 * settings.overlap);
+                     spectrum::window_names.of(settings.window), beta, 100 * settings.overlap);
 }
 
 std::string traces_csv(const io::Analysis& analysis, const LevelScale& level) {

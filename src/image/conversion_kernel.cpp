@@ -7,6 +7,7 @@
 #include "opencl/status.hpp"
 #include "support/arithmetic.hpp"
 #include "support/fail.hpp"
+#include "support/text.hpp"
 
 namespace grism {
 namespace image {
@@ -87,12 +88,12 @@ Conversion checked(Conversion conversion) {
           "a conversion keeps the size, so it cannot turn {}x{} into {}x{}", from.width,
           from.height, to.width, to.height);
   if (!pixel_format(to.format).writable()) {
-    std::string writable;
+    std::vector<std::string> writable;
     for (const PixelFormat& format : pixel_formats()) {
-      if (format.writable()) writable += (writable.empty() ? "" : ", ") + format.name;
+      if (format.writable()) writable.push_back(format.name);
     }
     fail(Error::Kind::invalid_argument, "{} can be read but not written; a result can be {}",
-         to.format, writable);
+         to.format, joined(writable));
   }
   if (conversion.levels) {
     const auto [black, white] = *conversion.levels;

@@ -69,8 +69,7 @@ class Run {
         position_(extent_.first_sample) {
     settings_.format = info_.format;
     settings_.channels = info_.channels;
-    require(settings_.channel < info_.channels, "{} has {} channel{}, counted from 0, so no {}",
-            info_.name, info_.channels, info_.channels == 1 ? "" : "s", settings_.channel);
+    info_.require_channel(settings_.channel);
     require_a_frame(info_, extent_, settings_.fft_size);
     info_.centre = info_.centre_at(position_);
     find_tunings();

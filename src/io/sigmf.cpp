@@ -73,18 +73,18 @@ Recording open_archive(const std::string& path, const std::string& wanted,
                        const SourceOptions& options) {
   const std::vector<Member> members = list_archive(path);
   const Member* chosen = nullptr;
-  std::string names;
-  std::size_t recordings = 0;
+  std::vector<std::string> recordings;
   for (const Member& member : members) {
     const std::string name = fs::path(member.path).stem();
     // macOS adds a "._NAME" beside each file that it archives.
     if (!has_ending(member.path, meta_ending) || name.starts_with("._")) continue;
-    names += (recordings++ == 0 ? "" : ", ") + name;
+    recordings.push_back(name);
     if (chosen == nullptr && (wanted.empty() || wanted == name)) chosen = &member;
   }
-  if (recordings == 0) fail(Error::Kind::io, "{} holds no .sigmf-meta file", path);
+  const std::string names = joined(recordings);
+  if (recordings.empty()) fail(Error::Kind::io, "{} holds no .sigmf-meta file", path);
   if (chosen == nullptr) fail(Error::Kind::io, "{} holds no \"{}\", only {}", path, wanted, names);
-  if (wanted.empty() && recordings > 1) {
+  if (wanted.empty() && recordings.size() > 1) {
     options.warn(
         fmt::format("{} holds {}; reading the first. Pass {}/NAME for another", path, names, path));
   }
@@ -94,7 +94,7 @@ Recording open_archive(const std::string& path, const std::string& wanted,
     return found->open();
   };
   const std::string name =
-      recordings == 1 ? path : path + '/' + fs::path(chosen->path).stem().string();
+      recordings.size() == 1 ? path : path + '/' + fs::path(chosen->path).stem().string();
   Recording recording = open_pair(chosen->path, name, open, options);
   recording.info.files = {path};
   return recording;

@@ -61,13 +61,11 @@ SoapySDR::Kwargs find_radio(const DeviceString& device, SoapySDR::Kwargs wanted)
 /// The one of `names` that is `typed` in any letter case.
 std::string choose(const std::string& typed, const std::vector<std::string>& names,
                    const char* what) {
-  std::string list;
   for (const std::string& name : names) {
     if (lower_case(name) == lower_case(typed)) return name;
-    list += (list.empty() ? "" : ", ") + name;
   }
   fail(Error::Kind::invalid_argument, "the radio has no {} \"{}\"; it has {}", what, typed,
-       list.empty() ? "none" : list);
+       names.empty() ? "none" : joined(names));
 }
 
 void require_within(const SoapySDR::RangeList& ranges, double value, const char* what) {

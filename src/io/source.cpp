@@ -134,6 +134,18 @@ Recording open_file_device(const DeviceString& device, SourceOptions options) {
 
 }  // namespace
 
+SampleFormat format_named(std::string_view name) {
+  if (const std::optional<SampleFormat> format = SampleFormat::parse(name)) return *format;
+  fail(Error::Kind::invalid_argument,
+       "\"{}\" is not a sample format; pass cu8, cs8, cs16, cf32, or a SigMF type such as ri16_le",
+       name);
+}
+
+void StreamInfo::require_channel(std::size_t channel) const {
+  require(channel < channels, "{} has {} channel{}, counted from 0, so no {}", name, channels,
+          channels == 1 ? "" : "s", channel);
+}
+
 std::vector<Break>::const_iterator StreamInfo::break_after(std::uint64_t sample) const {
   return std::ranges::upper_bound(breaks, sample, {}, &Break::sample);
 }

@@ -51,6 +51,7 @@ struct StreamInfo {
   bool repeats = false, throttled = true;
 
   std::size_t sample_bytes() const { return format.bytes() * channels; }
+  void require_channel(std::size_t channel) const;
   /// The first of `breaks` that lies after `sample`.
   std::vector<Break>::const_iterator break_after(std::uint64_t sample) const;
   std::optional<double> centre_at(std::uint64_t sample) const;
@@ -100,6 +101,9 @@ struct SourceOptions {
   /// Hears of damage that was worked around, when the source opens or as it is read.
   Warn warn = [](const std::string&) {};
 };
+
+/// As `SampleFormat::parse`, but throws with a list of the usual names.
+SampleFormat format_named(std::string_view name);
 
 /// `input` is a recording's path, `ARCHIVE/NAME`, "-" for standard input, "demo", or a device
 /// string such as `rtl=0`. An empty one is the first radio found.

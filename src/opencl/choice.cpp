@@ -6,10 +6,18 @@
 #include <tuple>
 
 #include "support/fail.hpp"
-#include "support/text.hpp"
+#include "support/names.hpp"
 
 namespace grism::opencl {
 namespace {
+
+using Type = DeviceInfo::Type;
+
+const Names<Type>& type_names() {
+  static const Names<Type> names = {
+      {"gpu", Type::gpu}, {"accelerator", Type::accelerator}, {"cpu", Type::cpu}};
+  return names;
+}
 
 bool weaker(const DeviceInfo& a, const DeviceInfo& b) {
   // An integrated GPU may count more, but far smaller, compute units than a card.
@@ -22,17 +30,18 @@ bool weaker(const DeviceInfo& a, const DeviceInfo& b) {
 }
 
 bool matches(const DeviceInfo& info, std::string_view choice) {
-  constexpr const char* type_names[] = {"gpu", "accelerator", "cpu"};
+  if (const Type* type = type_names().find(choice)) return *type == info.type;
   const std::string part = lower_case(choice);
-  if (std::ranges::count(type_names, part) != 0) {
-    return part == type_names[static_cast<int>(info.type)];
-  }
   const bool pocl = contains(info.version, "PoCL");
   return contains(lower_case(info.name + '\n' + info.vendor + '\n' + info.platform), part) ||
          (pocl && part == "pocl");
 }
 
 }  // namespace
+
+const std::string& type_name(const DeviceInfo& info) {
+  return type_names().of(info.type);
+}
 
 bool too_old(const DeviceInfo& info) {
   return info.version.starts_with("OpenCL 1.0") || info.version.starts_with("OpenCL 1.1");

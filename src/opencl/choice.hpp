@@ -4,6 +4,9 @@
 
 namespace grism::opencl {
 
+/// "gpu", "accelerator" or "cpu".
+const std::string& type_name(const DeviceInfo& info);
+
 /// Its OpenCL is older than 1.2.
 bool too_old(const DeviceInfo& info);
 

@@ -90,12 +90,6 @@ def convolve(
     return _filter(_native.convolve, image, weights, edge, dtype, channel_axis, memory)
 
 
-def is_wiener(method: str) -> bool:
-    if method not in ("richardson-lucy", "wiener"):
-        raise ValueError(f'method is {method!r}, but must be "richardson-lucy" or "wiener"')
-    return method == "wiener"
-
-
 def deconvolve(
     image: ArrayLike,
     psf: ArrayLike,
@@ -113,7 +107,7 @@ def deconvolve(
     `iterations` is for Richardson-Lucy, which takes negative values for 0. `balance` is for Wiener:
     more is smoother.
     """
-    how = is_wiener(method), count("iterations", iterations), float(balance)
+    how = str(method), count("iterations", iterations), float(balance)
     weights = _channels_last(psf, "the PSF", None)
     return _filter(_native.deconvolve, image, weights, edge, dtype, channel_axis, memory, *how)
 

@@ -76,6 +76,8 @@ class Analyser:
     def push_range(self, recording: Recording, first: int, end: int, /) -> None: ...
     def take(self) -> dict[str, Any]: ...
 
+def edge(word: str, /) -> str: ...
+def method(word: str, /) -> str: ...
 def convolve(
     device: Device, image: _Pixels, kernel: _Pixels, options: _Options, /
 ) -> tuple[_Bytes, int]: ...
@@ -84,7 +86,7 @@ def deconvolve(
     image: _Pixels,
     psf: _Pixels,
     options: _Options,
-    wiener: bool,
+    method: str,
     iterations: int,
     balance: float,
     /,

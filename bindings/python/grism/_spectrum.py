@@ -217,7 +217,7 @@ def prepare(
         count("channel", channel),
         count("fft_size", fft_size),
         float(overlap),
-        window.lower().replace("_", "-").replace("blackmanharris", "blackman-harris"),
+        window,
         float(kaiser_beta),
         str(waterfall),
         count("rows", rows, least=1),

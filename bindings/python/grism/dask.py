@@ -16,7 +16,7 @@ except ImportError as error:
 from dask.delayed import Delayed, delayed
 from dask.utils import parse_bytes
 
-from grism import _chunked_fft, _filters, _recordings, _spectrum, _tally
+from grism import _chunked_fft, _filters, _native, _recordings, _spectrum, _tally
 from grism._arrays import count, on_host
 from grism._filters import Edge, Method
 from grism._transform import Integers, Norm, describe
@@ -98,15 +98,14 @@ def _overlapped(
     image: Any,
     kernel: Any,
     reach: Sequence[int],
-    edge: Edge,
+    edge: str,
     dtype: DTypeLike | None,
     channel_axis: int | None,
     **options: Any,
 ) -> Any:
     """Filters each chunk with a rim of its neighbours. `reach` is for the kernel's axes."""
     x = _chunked(image)
-    if edge not in ("reflect", "zero", "nearest", "wrap"):
-        raise ValueError(f"edge is {edge!r}, but must be reflect, zero, nearest or wrap")
+    edge = _native.edge(str(edge))
     axes = list(range(x.ndim))
     if channel_axis is not None:
         del axes[channel_axis]
@@ -171,7 +170,7 @@ def deconvolve(
     Richardson-Lucy, `iterations` times the PSF's length leaves none at all.
     """
     weights = on_host(psf, "the PSF")
-    if _filters.is_wiener(method):
+    if _native.method(str(method)) == "wiener":
         reach = [max(8 * length, 64) for length in weights.shape]
     else:
         rounds = min(count("iterations", iterations, least=1), 4)

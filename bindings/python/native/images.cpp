@@ -3,7 +3,7 @@
 #include "grism/filters.hpp"
 #include "grism/pixels.hpp"
 #include "image/conversion_kernel.hpp"
-#include "image/samples.hpp"
+#include "image/names.hpp"
 
 namespace grism::python {
 namespace {
@@ -13,31 +13,17 @@ using Pixels = std::tuple<Bytes, Shape, std::string, std::size_t>;
 /// The edge rule, the result's type, and the device memory to use.
 using Options = std::tuple<std::string, std::string, std::size_t>;
 
-image::Sample sample_named(const std::string& name) {
-  std::vector<std::pair<std::string, image::Sample>> types;
-  types.reserve(std::size(image::sample_types));
-  for (const image::SampleType& type : image::sample_types) {
-    types.emplace_back(type.name, type.sample);
-  }
-  return choose("dtype", name, types);
-}
-
 ImageView view_of(const Pixels& pixels) {
   const auto& [bytes, shape, type, channels] = pixels;
-  return {{shape, sample_named(type), channels}, span_of(bytes)};
+  return {{shape, choose("dtype", type, image::sample_names), channels}, span_of(bytes)};
 }
 
 /// Returns the result's bytes, and how many samples were clipped.
 template <class Filter>
 nb::object filtered(const Options& given, Filter filter) {
-  using Edge = ConvolutionProblem::Edge;
   Interruption interruption;
-  const FilterOptions options{.edge = choose<Edge>("edge", std::get<0>(given),
-                                                   {{"reflect", Edge::reflect},
-                                                    {"zero", Edge::zero},
-                                                    {"nearest", Edge::nearest},
-                                                    {"wrap", Edge::wrap}}),
-                              .sample = sample_named(std::get<1>(given)),
+  const FilterOptions options{.edge = choose("edge", std::get<0>(given), image::edge_names),
+                              .sample = choose("dtype", std::get<1>(given), image::sample_names),
                               .memory = std::get<2>(given),
                               .progress = [&](double) { interruption.check(); }};
   Filtered result = [&] {
@@ -48,6 +34,11 @@ nb::object filtered(const Options& given, Filter filter) {
 }
 
 void bind_filters(nb::module_& module) {
+  const auto spelling = [](const char* role, const auto& names) {
+    return [role, &names](const std::string& word) { return names.of(choose(role, word, names)); };
+  };
+  module.def("edge", spelling("edge", image::edge_names));
+  module.def("method", spelling("method", image::method_names));
   module.def("convolve", [](const Device& device, const Pixels& image, const Pixels& kernel,
                             const Options& options) {
     return filtered(options, [&](const FilterOptions& settings) {
@@ -55,10 +46,9 @@ void bind_filters(nb::module_& module) {
     });
   });
   module.def("deconvolve", [](const Device& device, const Pixels& image, const Pixels& psf,
-                              const Options& options, bool wiener, std::size_t iterations,
-                              double balance) {
-    using Method = Deconvolution::Method;
-    const Deconvolution how{wiener ? Method::wiener : Method::richardson_lucy, iterations, balance};
+                              const Options& options, const std::string& method,
+                              std::size_t iterations, double balance) {
+    const Deconvolution how{choose("method", method, image::method_names), iterations, balance};
     return filtered(options, [&](const FilterOptions& settings) {
       return deconvolve(device, view_of(image), view_of(psf), how, settings);
     });
@@ -77,17 +67,12 @@ void construct(Conversion* self, const std::string& from, const std::string& to,
                std::size_t stride, bool bottom_up, const std::string& matrix,
                const std::string& range, const std::optional<std::pair<double, double>>& levels,
                const std::vector<StageFields>& on_load, const std::vector<StageFields>& on_store) {
-  using Matrix = Conversion::Matrix;
-  using Range = Conversion::Range;
-  Conversion conversion{
-      .from = {from, width, height, {}, stride, bottom_up},
-      .to = {to},
-      .matrix = choose<Matrix>(
-          "matrix", matrix,
-          {{"bt601", Matrix::bt601}, {"bt709", Matrix::bt709}, {"bt2020", Matrix::bt2020}}),
-      .range = choose<Range>("range", range, {{"limited", Range::limited}, {"full", Range::full}}),
-      .on_load = stages_of(on_load),
-      .on_store = stages_of(on_store)};
+  Conversion conversion{.from = {from, width, height, {}, stride, bottom_up},
+                        .to = {to},
+                        .matrix = choose("matrix", matrix, image::matrix_names),
+                        .range = choose("range", range, image::range_names),
+                        .on_load = stages_of(on_load),
+                        .on_store = stages_of(on_store)};
   for (const auto& [pitch, offset] : planes) conversion.from.planes.push_back({pitch, offset});
   if (levels) conversion.levels = {levels->first, levels->second};
   new (self) Conversion(image::checked(conversion));

@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <bit>
 
-#include "grism/device.hpp"
+#include "opencl/choice.hpp"
 
 namespace grism::python {
 
@@ -33,11 +33,10 @@ void raise_in_python(const std::exception_ptr& thrown, void* /*payload*/) {
 }
 
 nb::dict fields_of(const DeviceInfo& info) {
-  constexpr const char* types[] = {"gpu", "accelerator", "cpu"};
   nb::dict fields;
   fields["name"] = info.name;
   fields["platform"] = info.platform;
-  fields["type"] = types[static_cast<int>(info.type)];
+  fields["type"] = opencl::type_name(info);
   fields["global_memory"] = info.global_memory;
   fields["fp64"] = info.fp64;
   return fields;

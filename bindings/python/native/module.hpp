@@ -14,6 +14,7 @@
 #include <vector>
 
 #include "support/fail.hpp"
+#include "support/names.hpp"
 
 /// The private module `grism._native`. The package's Python code checks and shapes what it gets.
 namespace grism::python {
@@ -49,14 +50,10 @@ inline nb::object text_of(const std::string& bytes) {
 
 /// The value that `word` stands for, as the argument `role`.
 template <class T>
-T choose(const char* role, const std::string& word,
-         const std::vector<std::pair<std::string, T>>& choices) {
-  std::string list;
-  for (const auto& [name, value] : choices) {
-    if (name == word) return value;
-    list += (list.empty() ? "" : ", ") + name;
-  }
-  fail(Error::Kind::invalid_argument, "{} is \"{}\", but must be one of {}", role, word, list);
+T choose(const char* role, const std::string& word, const Names<T>& choices) {
+  if (const T* value = choices.find(word)) return *value;
+  fail(Error::Kind::invalid_argument, "{} is \"{}\", but must be one of {}", role, word,
+       choices.list());
 }
 
 /// Lets Ctrl-C end long work that runs without the GIL, which it takes only now and then.

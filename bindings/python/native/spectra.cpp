@@ -3,8 +3,8 @@
 #include "display/picture.hpp"
 #include "io/numbers.hpp"
 #include "io/source.hpp"
+#include "spectrum/names.hpp"
 #include "spectrum/result.hpp"
-#include "spectrum/window_names.hpp"
 
 namespace grism::python {
 namespace {
@@ -20,32 +20,23 @@ std::vector<T> values(nb::handle object, const char* name) {
   return {array.data(), array.data() + array.size()};
 }
 
-SampleFormat format_named(const std::string& name) {
-  if (const std::optional<SampleFormat> format = SampleFormat::parse(name)) return *format;
-  fail(Error::Kind::invalid_argument,
-       "\"{}\" is not a sample format; pass cu8, cs8, cs16, cf32, or a SigMF type such as ri16_le",
-       name);
-}
-
 /// From the package's `Settings`.
 AnalyserSettings settings_of(nb::handle given) {
-  using Row = AnalyserSettings::Row;
   const auto [bottom, top] = field<std::pair<double, double>>(given, "levels");
   AnalyserSettings settings{
-      .format = format_named(field<std::string>(given, "format")),
+      .format = io::format_named(field<std::string>(given, "format")),
       .channels = field<std::size_t>(given, "channels"),
       .channel = field<std::size_t>(given, "channel"),
       .fft_size = field<std::size_t>(given, "fft_size"),
       .overlap = field<double>(given, "overlap"),
-      .window = choose("window", field<std::string>(given, "window"), spectrum::window_names()),
+      .window = choose("window", field<std::string>(given, "window"), spectrum::window_names),
       .kaiser_beta = field<double>(given, "kaiser_beta"),
       .density_levels = field<std::size_t>(given, "density_levels"),
       .density_bottom_dbfs = bottom,
       .density_top_dbfs = top,
       .waterfall_rows = field<std::size_t>(given, "rows"),
       .spectra_per_row = field<std::uint64_t>(given, "spectra_per_row"),
-      .waterfall = choose<Row>("waterfall", field<std::string>(given, "waterfall"),
-                               {{"peak", Row::peak}, {"mean", Row::mean}}),
+      .waterfall = choose("waterfall", field<std::string>(given, "waterfall"), spectrum::row_names),
       .max_columns = field<std::size_t>(given, "max_columns")};
   spectrum::check_settings(settings);
   return settings;
@@ -55,7 +46,7 @@ struct Recording {
   Recording(const nb::bytes& path, const std::optional<std::string>& format,
             std::optional<double> rate, std::optional<double> centre) {
     io::SourceOptions options{.rate = rate, .centre = centre};
-    if (format) options.format = format_named(*format);
+    if (format) options.format = io::format_named(*format);
     options.warn = [this](const std::string& warning) { warnings.push_back(warning); };
     const std::string input = path.c_str();
     const nb::gil_scoped_release released;
@@ -203,7 +194,7 @@ void bind_spectra(nb::module_& module) {
   module.def("parse_hertz", [](const std::string& text) { return io::parse_hertz(text); });
   module.def("parse_seconds", [](const std::string& text) { return io::parse_seconds(text); });
   module.def("sample_format", [](const std::string& name) {
-    const SampleFormat format = format_named(name);
+    const SampleFormat format = io::format_named(name);
     return std::pair(format.name(), format.bytes());
   });
   module.def("hop", [](nb::handle settings) { return settings_of(settings).hop(); });

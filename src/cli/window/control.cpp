@@ -6,7 +6,7 @@
 #include <cerrno>
 
 #include "io/numbers.hpp"
-#include "spectrum/window_names.hpp"
+#include "spectrum/names.hpp"
 #include "support/fail.hpp"
 #include "support/text.hpp"
 
@@ -61,7 +61,7 @@ Json summary_of(const display::Instrument& instrument) {
                        {"spectra", counts.spectra},
                        {"events", counts.events},
                        {"fft_size", traces.settings.fft_size},
-                       {"window", spectrum::name_of(traces.settings.window)},
+                       {"window", spectrum::window_names.of(traces.settings.window)},
                        {"overlap", traces.settings.overlap},
                        {"rbw_hz", instrument.resolution_bandwidth()}});
 }
@@ -97,14 +97,13 @@ void Control::obey(const std::string& line, display::Instrument& instrument,
   std::vector<std::string> words = split_fields(line, " ");
   words.resize(2);
   const std::optional<double> first = io::parse_number(words[1]);
-  const auto& windows = spectrum::window_names();
-  const auto window = std::ranges::find(windows, words[1], &std::pair<std::string, Window>::first);
+  const Window* window = spectrum::window_names.find(words[1]);
   if (words[0] == "centre" && first) {
     instrument.feed.tune(*first);
   } else if (words[0] == "rate" && first && *first > 0) {
     instrument.feed.set_rate(*first);
-  } else if (words[0] == "window" && window != windows.end()) {
-    instrument.set_window(window->second);
+  } else if (words[0] == "window" && window != nullptr) {
+    instrument.set_window(*window);
   } else if (words[0] == "key") {
     viewer.press(words[1]);
   } else if (words[0] == "click" && first) {

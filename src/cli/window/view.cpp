@@ -67,7 +67,8 @@ void read_command(Options& options, Command& command) {
   options.option("--screenshot", command.screenshot, "FILE.png",
                  "Save the last picture on quitting");
   options.flag("-F,--fosphor,-W,--waterfall", fosphor, "Taken for osmocom_fft's sake; always on");
-  options.option("--control", command.control, "FD", "Internal, for the GNU Radio block");
+  options.option("--control", command.control, "FD", "For the GNU Radio block and the tests");
+  options.hide("--control");
   options.footer(
       "With no input, it opens the first radio found. In the window, ? lists the keys.\n\n"
       "Examples:\n"

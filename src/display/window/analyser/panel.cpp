@@ -10,7 +10,7 @@
 #include "display/window/analyser/pane.hpp"
 #include "io/mask_file.hpp"
 #include "io/numbers.hpp"
-#include "spectrum/window_names.hpp"
+#include "spectrum/names.hpp"
 
 namespace grism::display {
 namespace {
@@ -100,9 +100,8 @@ void source(Instrument& instrument) {
   for (std::size_t size = 64; size <= 1 << 20; size *= 2) sizes.push_back(size);
   choose("FFT size", settings.fft_size, sizes,
          [](std::size_t size) { return std::to_string(size); });
-  std::vector<Window> windows;
-  for (const auto& entry : spectrum::window_names()) windows.push_back(entry.second);
-  choose("Window", settings.window, windows, spectrum::name_of);
+  choose("Window", settings.window, spectrum::window_names.values(),
+         [](Window window) { return spectrum::window_names.of(window); });
   choose("Overlap", settings.overlap, {0, 0.25, 0.5, 0.75, 0.875, 0.9375},
          [](double share) { return fmt::format("{:g}%", 100 * share); });
 }
