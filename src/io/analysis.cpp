@@ -2,9 +2,9 @@
 
 #include <algorithm>
 #include <cmath>
-#include <cstring>
 #include <tuple>
 
+#include "spectrum/levels.hpp"
 #include "support/arithmetic.hpp"
 #include "support/fail.hpp"
 
@@ -12,7 +12,6 @@ namespace grism::io {
 namespace {
 
 using spectrum::Survey;
-using Component = SampleFormat::Component;
 
 constexpr std::uint64_t endless = std::uint64_t{1} << 48;
 
@@ -42,20 +41,6 @@ void require_a_frame(const StreamInfo& info, const Survey::Extent& extent, std::
   const bool whole = extent.first_sample == 0 && info.samples.value_or(samples) == samples;
   fail(Error::Kind::io, "{}{} is shorter than one frame: it has {} samples, and the FFT size is {}",
        whole ? "" : "the chosen part of ", info.name, samples, fft_size);
-}
-
-template <class Float>
-double largest_component(std::span<const std::byte> bytes, bool big_endian) {
-  double largest = 0;
-  for (std::size_t at = 0; at + sizeof(Float) <= bytes.size(); at += sizeof(Float)) {
-    std::byte raw[sizeof(Float)];
-    std::memcpy(raw, &bytes[at], sizeof raw);
-    if (big_endian) std::ranges::reverse(raw);
-    Float value = 0;
-    std::memcpy(&value, raw, sizeof raw);
-    if (std::isfinite(value)) largest = std::max<double>(largest, std::abs(value));
-  }
-  return largest;
 }
 
 class Run {
@@ -137,44 +122,29 @@ class Run {
     first_block_.resize(first_.samples * width);
   }
 
-  /// Floats have no full scale: files hold anything from volts to raw counts.
-  double loudest_float_dbfs() {
-    const auto largest = [&](std::span<const std::byte> bytes) {
-      return info_.format.component == Component::f32
-                 ? largest_component<float>(bytes, info_.format.big_endian)
-                 : largest_component<double>(bytes, info_.format.big_endian);
-    };
-    double loudest = largest(first_block_);
+  /// Of the first block and, in a file, of some more.
+  double largest_seen() {
+    double loudest = spectrum::largest_float(info_.format, first_block_);
     if (info_.samples) {
       constexpr std::uint64_t places = 64;
       std::vector<std::byte> probe(first_block_.size());
       for (std::uint64_t place = 1; place < places; ++place) {
         source_.seek(position_ + (extent_.end_sample - position_) * place / places);
         const std::size_t bytes = source_.read(probe).samples * info_.sample_bytes();
-        loudest = std::max(loudest, largest(std::span(probe).first(bytes)));
+        loudest =
+            std::max(loudest, spectrum::largest_float(info_.format, std::span(probe).first(bytes)));
       }
       source_.seek(position_ + first_.samples);
     }
-    return loudest == 0 ? 0 : 20 * std::log10(loudest);
-  }
-
-  std::pair<double, double> suitable_levels() {
-    const Component component = info_.format.component;
-    const double below_noise = 10 * std::log10(settings_.fft_size) + 25;
-    const auto tens = [](double decibels) { return 10 * std::ceil(decibels / 10); };
-    if (component == Component::f32 || component == Component::f64) {
-      // What was not looked at may be far louder.
-      const double top = tens(loudest_float_dbfs()) + 30;
-      return {top - tens(130 + below_noise), top};
-    }
-    const std::size_t bits = 8 * info_.format.bytes() / (info_.format.complex ? 2 : 1);
-    return {-tens(6 * std::min<std::size_t>(bits, 20) + below_noise), 10};
+    return loudest;
   }
 
   void size_picture() {
     settings_.density_levels = 255;
     std::tie(settings_.density_bottom_dbfs, settings_.density_top_dbfs) =
-        request_.levels ? *request_.levels : suitable_levels();
+        request_.levels ? *request_.levels
+                        : spectrum::suitable_levels(info_.format, settings_.fft_size,
+                                                    [&] { return largest_seen(); });
     // A mean waterfall keeps every bin of every row.
     const std::size_t affordable = (std::size_t{1} << 24) / settings_.fft_size;
     const bool mean = settings_.waterfall == AnalyserSettings::Row::mean;

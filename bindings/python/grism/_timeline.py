@@ -6,8 +6,6 @@ import os
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field, replace
 
-import numpy as np
-
 from grism import _native
 from grism._errors import warn
 from grism._recordings import Annotation, Reader, Recording
@@ -168,40 +166,31 @@ def lay_out(
     return timeline
 
 
-def _loudest(recording: Recording, first: int, end: int, places: int) -> float:
-    """Of the floats at some places."""
-    order = ">" if recording.format.endswith("_be") else "<"
-    dtype = f"{order}f{int(recording.format[2:4]) // 8}"
-    reader, loudest = Reader(recording), 0.0
-    count = max(1, (1 << 16) // recording.sample_bytes)
-    for start in range(first, end, max(count, (end - first) // places)):
-        values = reader.read(start, min(start + count, end)).view(dtype)
-        loudest = max(loudest, float(np.abs(values[np.isfinite(values)]).max(initial=0)))
-    return loudest
+def _largest_float(recording: Recording, first: int, end: int, places: int) -> float:
+    reader, count = Reader(recording), max(1, (1 << 16) // recording.sample_bytes)
+    return max(
+        _native.largest_float(recording.format, reader.read(start, min(start + count, end)))
+        for start in range(first, end, max(count, (end - first) // places))
+    )
 
 
 def suitable_levels(
     recordings: Sequence[Recording], timeline: Timeline, fft_size: int
 ) -> tuple[float, float]:
-    """One range of the density for all recordings: from below their noise to above full scale."""
-
-    def tens(decibels: float) -> float:
-        return 10.0 * math.ceil(decibels / 10)
-
-    below_noise, ranges = 10 * math.log10(fft_size) + 25, []
+    """One range of the density for all recordings. Silent ones count only if all are."""
+    ranges, silent = [], []
     for index, group in itertools.groupby(timeline.stretches, lambda stretch: stretch.recording):
-        recording, own = recordings[index], list(group)
-        if recording.format[1] != "f":
-            bits = int(recording.format[2:4])
-            ranges.append((-tens(6 * min(bits, 20) + below_noise), 10.0))
-            continue
-        # Floats have no full scale, and what was not looked at may be far louder.
-        first, end = own[0].start - own[0].origin, own[-1].stop - own[0].origin
-        if loudest := _loudest(recording, first, end, max(4, 64 // len(recordings))):
-            top = tens(20 * math.log10(loudest)) + 30
-            ranges.append((top - tens(130 + below_noise), top))
-    bottoms, tops = zip(*ranges or [(30 - tens(130 + below_noise), 30.0)], strict=True)
-    return max(min(bottoms), -1000), max(min(max(tops), 1000), -900)
+        recording, own, largest = recordings[index], list(group), 1.0
+        if recording.format[1] == "f":
+            first, end = own[0].start - own[0].origin, own[-1].stop - own[0].origin
+            largest = _largest_float(recording, first, end, max(4, 64 // len(recordings)))
+        levels = _native.suitable_levels(recording.format, fft_size, largest)
+        if largest:
+            ranges.append(levels)
+        else:
+            silent.append(levels)
+    bottoms, tops = zip(*ranges or silent, strict=True)
+    return min(bottoms), max(tops)
 
 
 def frames_in(stretch: Stretch, settings: Settings, hop: int) -> int:

@@ -3,6 +3,7 @@
 #include "display/picture.hpp"
 #include "io/numbers.hpp"
 #include "io/source.hpp"
+#include "spectrum/levels.hpp"
 #include "spectrum/names.hpp"
 #include "spectrum/result.hpp"
 
@@ -196,6 +197,13 @@ void bind_spectra(nb::module_& module) {
   module.def("sample_format", [](const std::string& name) {
     const SampleFormat format = io::format_named(name);
     return std::pair(format.name(), format.bytes());
+  });
+  module.def("largest_float", [](const std::string& format, const Bytes& samples) {
+    return spectrum::largest_float(io::format_named(format), span_of(samples));
+  });
+  module.def("suitable_levels", [](const std::string& format, std::size_t fft_size,
+                                   double largest) {
+    return spectrum::suitable_levels(io::format_named(format), fft_size, [=] { return largest; });
   });
   module.def("hop", [](nb::handle settings) { return settings_of(settings).hop(); });
   module.def("noise_bandwidth_bins", [](nb::handle settings) {
