@@ -156,7 +156,10 @@ KernelSource generate(const plan::Schedule& schedule, const plan::Pass& pass,
                              butterfly.body(schedule.precision));
   }
 
-  std::string tables = "global const char* restrict tables,\n";
+  // With `restrict` a compiler holds loaded values across barriers, and Intel's for CPUs loses
+  // them.
+  const bool reloads = limits.emulates_barriers && pass.scheme.items > 1;
+  std::string tables = fmt::format("global const char* {}tables,\n", reloads ? "" : "restrict ");
   std::string signature, prologue, parameters, arguments;
   for (const Parameter& parameter : w.parameters) {
     const bool may_alias = schedule.in_place && parameter.source < Source::scratch;

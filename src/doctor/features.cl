@@ -37,6 +37,12 @@ kernel void check(global uint* out) {
   if (get_local_id(0) == 0) atomic_add(out + 4, in_group);
 }
 
+#elif defined(CHECK_long)
+kernel void check(global long* out) {
+  const long i = (int)get_global_id(0);
+  if (i < 1000) out[i] = i * 0x100000001L / 3;
+}
+
 #elif defined(CHECK_images)
 constant sampler_t exact = CLK_NORMALIZED_COORDS_FALSE | CLK_ADDRESS_NONE | CLK_FILTER_NEAREST;
 kernel void check(read_only image2d_t from, write_only image2d_t to) {

@@ -95,6 +95,13 @@ std::string atomics(const Device& device) {
   return {};
 }
 
+std::string long_integers(const Device& device) {
+  const Buffer out(device, std::vector<cl_long>(count, -1));
+  launch(device, "-DCHECK_long", out);
+  expect(out.read<cl_long>(), [](cl_long i) { return i < 1000 ? i * 0x100000001 / 3 : -1; });
+  return {};
+}
+
 std::string images(const Device& device) {
   if (!device.info().images) throw Check::Skip{"not offered; only GL sharing needs them"};
   const std::size_t origin[3] = {}, region[3] = {128, count / 128, 1};
@@ -156,6 +163,8 @@ std::vector<Check> feature_checks() {
       {"buffer fill", fill, at_fault("the analyser's totals will be wrong")},
       {"local memory", local_memory, at_fault("most transforms will be wrong")},
       {"atomics", atomics, at_fault("histograms will be wrong")},
+      {"64-bit integers", long_integers,
+       at_fault("arrays past 2^31 elements, and stages that compare their index, may be wrong")},
       {"images", images, at_fault("frames in shared textures will be wrong")},
       {"double precision", double_precision, at_fault("only single precision can be trusted")},
       {"GL sharing", gl_sharing,

@@ -69,6 +69,7 @@ Limits measure(const Device& device) {
                    .unit_local_bytes = std::max<std::size_t>(info.local_memory, 64 << 10)};
   const std::string vendor = lower_case(info.vendor);
   if (info.type == DeviceInfo::Type::cpu) {
+    limits.emulates_barriers = true;
     limits.lanes = std::clamp<std::size_t>(ask(info, CL_DEVICE_NATIVE_VECTOR_WIDTH_FLOAT), 4, 16);
     // Tiles should stay in a core's own cache, and slices in the shared one.
     limits.local_bytes = std::min<std::size_t>(limits.local_bytes, 1 << 20);

@@ -11,6 +11,8 @@ struct Limits {
   bool fp64 = true;
   /// A kernel that takes all of both has run, so what the driver says of each kernel is ignored.
   bool proven = false;
+  /// A group's work-items run in turn, from one barrier to the next, as on a CPU.
+  bool emulates_barriers = false;
   /// Floats in a CPU's vector. 1 asks for GPU-shaped kernels.
   std::size_t lanes = 1;
   /// Offsets past this many elements need 64-bit indices.

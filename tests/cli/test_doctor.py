@@ -57,6 +57,7 @@ def test_each_wrong_feature_is_caught_by_its_own_check() -> None:
         "out[i] = (uchar)(7 * i) => ((global uint*)out)[i / 4] = (uchar)(7 * i) << i % 4 * 8",
         "sum += tile[WORDS - 1 - k] => sum += tile[(WORDS - 1 - k) % 1024]",
         "atomic_max(out + 3, i) => atomic_min(out + 3, i)",
+        "i * 0x100000001L => (int)(i * 0x100000001L)",
         ".wzyx => .zyxw",
         "out[i] * 3 + i => (float)out[i] * 3 + i",
     ]
@@ -65,7 +66,7 @@ def test_each_wrong_feature_is_caught_by_its_own_check() -> None:
         STANDIN_FAIL="clEnqueueFillBuffer 1 ignore clEnqueueCopyBuffer 1 ignore",
     )
     wrong = failures(found)
-    expected = {"copies", "byte stores", "buffer fill", "local memory", "atomics"}
+    expected = {"copies", "byte stores", "buffer fill", "local memory", "atomics", "64-bit integers"}
     expected |= {one for one in ("images", "double precision") if found[one]["status"] != "skipped"}
     assert set(wrong) == expected
     assert all("values are wrong" in detail for detail in wrong.values())

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "fft/planning.hpp"
+#include "opencl/kernel.hpp"
 #include "reference.hpp"
 #include "side.hpp"
 #include "support/arithmetic.hpp"
@@ -233,6 +234,18 @@ class Examination {
   Plan plan_;
 };
 
+/// Rusticl 22.3 does not, as `grism doctor` reports. Its memory never needs 64-bit indices.
+bool compares_longs(const Device& device) {
+  const Buffer out(device, std::vector<cl_int>{0});
+  const std::string source =
+      "kernel void check(global int* out) {\n"
+      "  const long i = (int)get_global_id(0);\n  if (i < 1000) out[i] = 1;\n}\n";
+  opencl::Kernel(device, opencl::build(device, source), "check")
+      .with(out)
+      .enqueue(device.queue(), opencl::Range::linear(1));
+  return out.read<cl_int>()[0] == 1;
+}
+
 }  // namespace
 
 Limits Pretence::on(const Device& device) const {
@@ -240,7 +253,7 @@ Limits Pretence::on(const Device& device) const {
   if (lanes != 0) limits.lanes = lanes;
   if (local_bytes != 0) limits.local_bytes = local_bytes * limits.lanes;
   if (group_size != 0) limits.group_size = group_size;
-  if (narrow_span != 0) limits.narrow_span = narrow_span;
+  if (narrow_span != 0 && compares_longs(device)) limits.narrow_span = narrow_span;
   if (scratch_bytes != 0) limits.scratch_bytes = scratch_bytes;
   return limits;
 }
