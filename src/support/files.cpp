@@ -44,6 +44,10 @@ OutputFile::OutputFile(const fs::path& path) : name_(path), target_(path) {
     file_ = std::fopen(partial_.c_str(), "wb");
   }
   check(file_ != nullptr);
+  // A private file that is replaced stays private.
+  if (const fs::file_status old = fs::status(path, ignored); fs::is_regular_file(old)) {
+    fs::permissions(partial_, old.permissions(), ignored);
+  }
 }
 
 OutputFile::~OutputFile() {

@@ -44,6 +44,14 @@ def test_a_full_disk_is_named_and_the_old_file_stays(option: str, file: str) -> 
     assert sorted(os.listdir()) == ["a.cf32", file]
 
 
+def test_a_private_file_that_is_replaced_stays_private() -> None:
+    save("old.csv", b"earlier")
+    Path("old.csv").chmod(0o600)
+    grism(*COMMAND, "--csv", "old.csv")
+    assert_mean(Path("old.csv").read_bytes())
+    assert Path("old.csv").stat().st_mode & 0o777 == 0o600
+
+
 @OUTPUTS
 def test_being_killed_in_a_write_leaves_the_old_file(option: str, file: str) -> None:
     save(file, b"earlier")
