@@ -36,6 +36,7 @@ void show(const Options& options, fmt::format_string<Values...> format, Values&&
 }
 
 Json time_transforms(const Options& options, const Device& device, const std::vector<Case>& cases) {
+  if (cases.empty()) return std::vector<Json>();
   show(options, "\n{:<28}{:>9}{:>11}{:>11}{:>15}\n", "Transform", "batch", "ms", "copy ms",
        "speed vs copy");
   std::vector<Json> rows;
@@ -71,14 +72,17 @@ int run(Options& options) {
                     false);
   options.footer(
       "A case is c2c, r2c or c2r; f32 or f64; a shape; and optionally \"inverse\" or "
-      "\"in-place\".\nWithout cases, this times some usual transforms and the analyser.\n"
+      "\"in-place\".\nThe case \"analyser\" times that.\nWithout cases, this times some usual "
+      "transforms and the analyser.\n"
       "No transform can be faster than the copy, which moves its data once.");
   options.parse();
-  const bool usual = texts.empty();
-  if (usual) {
-    texts = {"c2c f32 64",   "c2c f32 256",  "c2c f32 1024",     "c2c f32 4096",
-             "c2c f32 1009", "r2c f32 1024", "r2c f32 1920x1080"};
+  if (texts.empty()) {
+    texts = {"c2c f32 64",   "c2c f32 256",  "c2c f32 1024",      "c2c f32 4096",
+             "c2c f32 1009", "r2c f32 1024", "r2c f32 1920x1080", "analyser"};
   }
+  const bool analyser = std::erase_if(texts, [](const std::string& text) {
+                          return lower_case(text) == "analyser";
+                        }) > 0;
   std::vector<Case> cases = read_cases(texts);
   const Device device = options.device();
   const std::size_t bytes = usual_bytes(device.info());
@@ -87,7 +91,7 @@ int run(Options& options) {
   show(options, "{}, driver {}\n", device.info().name, device.info().driver);
   Json result = Json::object({{"device", device.info().name}, {"driver", device.info().driver}});
   result.set("transforms", time_transforms(options, device, cases));
-  result.set("analyser", usual ? time_analyser(options, device, bytes) : Json());
+  result.set("analyser", analyser ? time_analyser(options, device, bytes) : Json());
   if (options.json()) result.print();
   return 0;
 }

@@ -113,8 +113,7 @@ int run(Options& options) {
   report.say(report.failures() == 0 ? "\nNo check failed."
                                     : fmt::format("\nFailed checks: {}.", report.failures()));
   if (options.json()) {
-    Json::object({{"version", 1},
-                  {"grism", GRISM_VERSION},
+    Json::object({{"grism", GRISM_VERSION},
                   {"system", system_name()},
                   {"environment", doctor::device_variables()},
                   {"drivers", drivers},

@@ -47,8 +47,16 @@ std::string Json::text(bool one_line) const {
   return value_->tree.dump(one_line ? -1 : 2, ' ', false, Tree::error_handler_t::replace);
 }
 
+Json Json::versioned() const {
+  Tree tree = {{"version", 1}};
+  tree.update(value_->tree);
+  Json json;
+  json.value_ = Value::of(std::move(tree));
+  return json;
+}
+
 void Json::print() const {
-  fmt::print("{}\n", text());
+  fmt::print("{}\n", versioned().text());
 }
 
 }  // namespace grism::cli

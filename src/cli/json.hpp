@@ -37,7 +37,9 @@ class Json {
 
   /// Indented, or on one line for a stream of results.
   std::string text(bool one_line = false) const;
-  /// To standard output, with a newline.
+  /// An object as a command's result: it starts with the version of the keys.
+  Json versioned() const;
+  /// Prints it `versioned` to standard output.
   void print() const;
 
  private:

@@ -93,8 +93,7 @@ Json describe(const Device& device, const io::Analysis& analysis, bool per_hertz
                             {"dbfs", display::decibels(survey.peak().mean)}});
   if (per_hertz) peak.set("dbfs_per_hz", display::LevelScale(analysis, true)(survey.peak().mean));
   return Json::object(
-      {{"version", 1},
-       {"input", info.name},
+      {{"input", info.name},
        {"device", device.info().name},
        {"format", info.format.name()},
        {"sample_rate", info.rate},

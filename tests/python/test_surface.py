@@ -29,7 +29,9 @@ def lines_of(name, value):
             if made_by_users or inner in ("__call__", "_repr_png_") or inner[0] != "_":
                 yield from lines_of(f"{name}.{inner}", member)
     else:
-        yield f"{name}{signature_of(value)}" if inspect.isfunction(value) else name
+        # NumPy's functions have the signatures of whichever NumPy is installed.
+        own = inspect.isfunction(value) and value.__module__.startswith("grism")
+        yield f"{name}{signature_of(value)}" if own else name
 
 
 def surface():

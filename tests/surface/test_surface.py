@@ -9,6 +9,7 @@ import platform
 import re
 import shutil
 import subprocess
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import numpy as np
@@ -117,14 +118,14 @@ def inputs(tmp_path, monkeypatch):
         server.terminate()
 
 
-# `play` is left out, because only a key press ends it.
 RUNS = [
-    "bench c2c_f32_8",
+    "bench c2c_f32_8 analyser",
     "convert a.cf32 b.raw --from gray --size 400x400",
     "convolve a.npy disk:1 -o b.npy",
     "deconvolve a.npy disk:1 -o b.npy --method wiener",
     "devices",
     "doctor a.cl",
+    "play a.cf32 --from gray --size 400x400",
     "register a.npy a.npy",
     "spectrum a.cf32 -s 1M --csv plain.csv",
     "spectrum a.cf32 -s 1M --csv per-hertz.csv --per-hertz",
@@ -134,12 +135,22 @@ RUNS = [
 ]
 
 
+def pressing_q(*command):
+    press = "xdotool search --onlyvisible --class grism mousemove --window %1 9 9 key q sleep 0.2"
+    with ThreadPoolExecutor() as pool:
+        output = pool.submit(output_of, "timeout", "300", *command)
+        while not output.done():
+            subprocess.run(press.split(), capture_output=True)
+        return output.result()
+
+
 def test_json_keys_and_csv_columns(inputs):
-    assert {run.split()[0] for run in RUNS} | {"play"} == set(commands())
+    assert {run.split()[0] for run in RUNS} == set(commands())
     lines = []
     for run in RUNS:
         command, *words = (word.replace("_", " ") for word in run.split())
-        text = output_of(BUILD / "bin/grism", command, *words, "--json")
+        until_done = pressing_q if command == "play" else output_of
+        text = until_done(BUILD / "bin/grism", command, *words, "--json")
         # `watch` prints one object a line.
         for document in [text] if text.startswith("{\n") else text.splitlines():
             lines += keys_of(json.loads(document), command + " ")

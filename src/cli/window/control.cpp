@@ -50,8 +50,7 @@ Json state_of(display::Instrument& instrument, const display::Viewer& viewer) {
 Json summary_of(const display::Instrument& instrument) {
   const live::Traces& traces = instrument.traces();
   const live::Monitor::Counts& counts = instrument.news().counts;
-  return Json::object({{"version", 1},
-                       {"input", instrument.feed.info().name},
+  return Json::object({{"input", instrument.feed.info().name},
                        {"device", instrument.device_name},
                        {"sample_rate", traces.rate},
                        {"center_frequency", traces.has_centre ? Json(instrument.centre()) : Json()},

@@ -156,7 +156,7 @@ int run(Options& options) {
   }
   if (!command.screenshot.empty()) write_file(command.screenshot, viewer.picture());
   if (options.json()) {
-    fmt::print("{}\n", summary_of(instrument).set("seconds", took).text(true));
+    fmt::print("{}\n", summary_of(instrument).set("seconds", took).versioned().text(true));
   }
   return 0;
 }
