@@ -14,7 +14,7 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
-from program import PROGRAM, ROOT, grism, tone
+from program import PROGRAM, ROOT, ROOT, grism, tone
 
 BUILD = PROGRAM.parents[1]
 SAMPLES = ROOT / "tests/cli/samples"
@@ -23,7 +23,7 @@ RADIO = {
     "SOAPY_SDR_ROOT": str(BUILD / "lib/test_radio"),
     "SOAPY_SDR_PLUGIN_PATH": str(BUILD / "lib/test_radio"),
 }
-sys.path.append(str(BUILD / "python-packages"))
+sys.path.append(str(ROOT / "build/python-packages"))
 
 
 def eventually(holds: Callable[[], Any], report: Callable[[], object] = str) -> Any:
