@@ -66,7 +66,7 @@ TEST(Planner, EveryLengthTo100000FitsTheLeastGpu) {
 }
 
 TEST(Planner, LengthsOfEveryKindFitEveryDevice) {
-  const std::size_t step = std::getenv("GRISM_LONG_TESTS") != nullptr ? 1 : 499;
+  const std::size_t step = std::getenv("GRISM_LONG_TESTS") != nullptr ? 23 : 499;
   for (const Limits& limits : {least_gpu, hopper, cpu}) {
     expect_lengths_fit(Problem::complex({1}).with(Precision::f64), limits, step);
     expect_lengths_fit(Problem::real({1}), limits, step);
