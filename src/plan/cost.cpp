@@ -51,26 +51,32 @@ double line_bytes(const Job& job, bool frequency_side) {
          (job.real && !frequency_side ? 2 : 1);
 }
 
+/// Past this, NVIDIA gives a unit's tiles nearly all the memory that they share with the cache.
+constexpr double starving_bytes = 196 << 10;
 constexpr double gpu_launch = 6000;
 constexpr double cpu_launch = 60000, cpu_bytes_a_cycle = 8;
 
-/// In cycles or as shares. Fitted to the times of some thousands of kernels on an NVIDIA H100.
+/// In cycles or as shares. Fitted to the times of some thousands of kernels on NVIDIA's H100 and
+/// H200.
 constexpr struct {
   // Device memory: its rate for one compute unit, and the bytes that each piece wastes.
-  double bytes_a_cycle = 13.8, across = 8.42, ragged = 92.3, straddle = 23.7, short_run = 1.86,
-         fold = 0.212;
+  double bytes_a_cycle = 19.9, across = 9.66, ragged = 70.6, straddle = 18.9, short_run = 1.17,
+         fold = 0.422, folded_load = 0.0271, split_sector = 22.5, split_in_time = 0.031;
   // For each warp.
-  double operation = 0.238, task = 3.6, tile = 0.0777, table = 0.19, cache_line = 0.894,
-         spill = 5.47, spare = 0.898;
+  double operation = 0.215, task = 11.8, tile = 0.094, table = 0.062, cache_line = 1.35,
+         spill = 7.47, spare = 1.14, copy_task = 4.53, copy_table = 0.143;
   // For one work-item on its own.
-  double load_wait = 1680, copy_wait = 91.3, table_wait = 239, own_operation = 1.25, alone = 0.88;
-  double barrier = 31.6, barrier_a_warp = 3.86;
+  double load_wait = 946, copy_wait = 86.9, table_wait = 414, own_operation = 2.1,
+         later_loads = 514, ragged_turn = 21.5, alone = 0.578;
+  double barrier = 9.27, barrier_a_warp = 11.5;
   // Registers: a fixed number, and so many for each word of a point.
-  double least_registers = 16.8, butterfly_registers = 1.14, load_registers = 1.05,
-         parked_registers = 3.55, convolution_registers = 7.54;
+  double least_registers = 15.7, butterfly_registers = 0.802, load_registers = 0.992,
+         parked_registers = 3.34, convolution_registers = 9.87, twiddle_registers = 1.53,
+         copy_registers = 0.677, folded_registers = 1.14, turn_registers = 0.23,
+         register_doubt = 0.104;
   // For the whole unit.
-  double starved = 0.277, starved_at = 197, starved_over = 9.06, few_warps = 0.337,
-         few_groups = 0.0311, sweep = 0.00527;
+  double starved = 0.123, starved_apart = 0.189, few_warps = 0.74, few_groups = 0.0282,
+         sweep = 0.00188;
 } weights;
 
 /// What one work-group asks of its compute unit.
@@ -88,7 +94,8 @@ void add_traffic(const Job& job, const Scheme& scheme, const Sweep& sweep, bool 
                  Demand& demand) {
   const bool frequency = job.flow == (writes ? Flow::forward : Flow::inverse);
   const bool across = frequency ? job.frequency_across : job.time_across;
-  const bool folded = job.real && frequency && !sweep.copies() && !across &&
+  // Only a copy out puts half a spectrum in order; all else touches it a few bins at a time.
+  const bool folded = job.real && frequency && !(sweep.copies() && writes) && !across &&
                       scheme.method == Scheme::Method::direct;
   const std::size_t element = job.point_bytes() / (job.real && !frequency ? 2 : 1);
   const std::size_t line = side_length(job, frequency) * job.height * element;
@@ -109,7 +116,14 @@ void add_traffic(const Job& job, const Scheme& scheme, const Sweep& sweep, bool 
   double waste = weights.short_run * std::max(0.0, 32 / real(run) - 1);
   if (across) waste += (weights.across + (ragged ? weights.ragged : 0)) / real(run);
   if (!across && straddles && writes) waste += weights.straddle / piece;
-  if (folded) waste += weights.fold;
+  if (!across && writes && (run % 32 != 0 || (!sweep.copies() && line % 32 != 0))) {
+    // Two warps write parts of one sector, which costs more if they do so in different turns.
+    waste += weights.split_sector / real(run);
+    if (!sweep.copies() && sweep.tasks * scheme.lines > scheme.items) {
+      waste += weights.split_in_time;
+    }
+  }
+  if (folded) waste += writes ? weights.fold : weights.folded_load;
   demand.bytes += bytes;
   demand.line_bytes += bytes * (straddles ? 1 + 128 / piece : std::max(1.0, 128 / piece));
   demand.memory += bytes * (1 + waste) / weights.bytes_a_cycle;
@@ -129,9 +143,11 @@ Demand demand_of(const Job& job, const Scheme& scheme, const std::vector<Sweep>&
     const bool twists =
         job.twisted && !sweep.copies() && (sweep.loads || sweep.stores) && !sweep.frequency_side;
     const bool unrolled = turns * radix <= 32;
-    demand.issue += warps * (weights.operation * each + weights.task);
+    demand.issue +=
+        warps * (weights.operation * each + (sweep.copies() ? weights.copy_task : weights.task));
     demand.chain += turns * (weights.own_operation * each +
                              weights.table_wait * (real(twiddles) + real(twists)));
+    if (turns > 1 && tasks % scheme.items != 0) demand.chain += weights.ragged_turn * radix;
     if (twiddles)
       demand.cache += weights.table * warps * words * 2 * std::sqrt(radix) *
                       (real(sweep.forward) + real(sweep.inverse));
@@ -140,12 +156,19 @@ Demand demand_of(const Job& job, const Scheme& scheme, const std::vector<Sweep>&
                     (real(!sweep.loads) + real(!sweep.stores)) * (halved ? 0.55 : 1);
     demand.chain += weights.barrier + weights.barrier_a_warp * real(scheme.items) / 32;
     double registers = weights.butterfly_registers * radix * words * (halved ? 0.6 : 1);
+    if (twiddles) registers += weights.twiddle_registers * std::sqrt(radix) * words;
+    if (unrolled) registers += weights.turn_registers * (turns - 1) * radix * words;
     if (sweep.copies()) {
+      demand.cache += warps * weights.copy_table;
       demand.chain += weights.copy_wait * turns * (scheme.method == Scheme::Method::rader ? 2 : 1);
-      registers = 0.83 * (unrolled ? turns : 8) * (words + 1);
+      registers = weights.copy_registers * (unrolled ? turns : 8) * (words + 1);
+      if (job.real && job.flow == Flow::inverse && sweep.loads) {
+        registers *= 1 + weights.folded_registers;
+      }
     }
     if (sweep.loads) {
       demand.chain += weights.load_wait * (unrolled ? 1 : sweep.copies() ? turns / 8 : turns);
+      if (unrolled && !sweep.copies()) demand.chain += weights.later_loads * (turns - 1);
       const double held = unrolled ? turns * radix * words : 0;
       registers = std::max(registers, weights.load_registers * held /
                                           (job.real && job.flow != Flow::inverse ? 2 : 1));
@@ -188,21 +211,23 @@ double gpu_cost(const Job& job, const Scheme& scheme, const Limits& limits) {
 
   // The compiler's choice of registers decides how many groups share a unit, so average over some.
   double cycles = 0;
-  for (const double error : {0.88, 1.08, 1.3}) {
-    const double registers = std::min(demand.registers * error, room);
-    const double resident = std::max(1.0, std::floor(std::min(most, 65536 / (items * registers))));
-    // Tiles and the first cache share their memory. Once tiles take nearly all of it, too few
-    // loads are in flight, unless each uses its cache lines whole.
+  for (const double error : {-2, -1, 0, 2}) {
+    const double registers =
+        8 * std::ceil(std::min(demand.registers * (1 + error * weights.register_doubt), room) / 8);
+    const double most_items = 128 * std::floor(512 / registers);
+    const double resident = std::max(1.0, std::floor(std::min(most, most_items / items)));
+    // A starved cache holds too few loads in flight, and fewer still if they use parts of lines.
     const double starved =
-        1 / (1 + std::exp((weights.starved_at - resident * tile / 1024) / weights.starved_over));
-    const double memory =
-        demand.memory * (1 + weights.starved * starved * std::min(4 * extra, 1 + 0.3 * extra));
+        resident * tile > starving_bytes
+            ? weights.starved + weights.starved_apart * std::min(4 * extra, 1 + 0.3 * extra)
+            : 0;
+    const double memory = demand.memory * (1 + starved);
     // The busiest unit sets the pace, if enough groups are there to keep it busy.
     cycles +=
         std::cbrt(cube(demand.issue) + cube(demand.cache) + cube(memory) + cube(alone / resident)) *
         (1 +
          (weights.few_warps * 32 / items + weights.few_groups * std::min(1.0, extra)) / resident) /
-        3;
+        4;
   }
   return gpu_launch + rounds * cycles * (1 + weights.sweep * real(sweeps.size()));
 }
