@@ -90,6 +90,15 @@ std::size_t Transform::extent(std::size_t axis, bool input) const {
   return halved ? problem_.shape[axis] / 2 + 1 : problem_.shape[axis];
 }
 
+bool Transform::is_whole() const {
+  for (std::size_t axis = 0; axis < problem_.shape.size(); ++axis) {
+    if (input_.shape[axis] < extent(axis, true) || output_.shape[axis] < extent(axis, false)) {
+      return false;
+    }
+  }
+  return true;
+}
+
 Endpoint Transform::endpoint(bool input) const {
   const char* role = input ? "input" : "output";
   Shape full = problem_.shape, stored = input ? problem_.input_shape : problem_.output_shape;
@@ -246,8 +255,7 @@ Recipe Transform::recipe(Chooser& chooser) const {
 
   // Ragged rows are slow to write across, so try the order that writes them last, along.
   const bool real = problem_.kind == Kind::real;
-  const bool whole = problem_.input_shape.empty() && problem_.output_shape.empty();
-  if (axes.size() > 1 && (!real || (whole && flow() == Flow::forward)) &&
+  if (axes.size() > 1 && (!real || (is_whole() && flow() == Flow::forward)) &&
       std::ranges::any_of(schedule.passes, [](const Pass& pass) { return pass.job.ragged; })) {
     std::ranges::reverse(axes);
     Schedule other = real ? halving_first(chooser, axes) : axis_by_axis(chooser, axes, true);
@@ -256,7 +264,7 @@ Recipe Transform::recipe(Chooser& chooser) const {
     if (affordable && other.cost < 0.97 * schedule.cost) schedule = std::move(other);
   }
 
-  if (std::optional<Schedule> other = whole ? by_planes(chooser) : std::nullopt;
+  if (std::optional<Schedule> other = is_whole() ? by_planes(chooser) : std::nullopt;
       other && other->cost < schedule.cost) {
     schedule = std::move(*other);
   }

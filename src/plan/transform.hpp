@@ -24,6 +24,8 @@ class Transform {
   double scale() const;
   bool transformed(std::size_t axis) const;
   bool tangled() const;
+  /// Nothing is padded or cropped.
+  bool is_whole() const;
   Flow flow() const;
   Scheduler scheduler_for(Chooser& chooser) const;
   Schedule axis_by_axis(Chooser& chooser, const std::vector<std::size_t>& axes, bool in_scratch,

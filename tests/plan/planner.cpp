@@ -119,6 +119,13 @@ TEST(Planner, ARealImageIsHalvedAlongItsColumnsWhereThatAvoidsRaggedRows) {
   EXPECT_TRUE(schedule.passes.front().job.real);
 }
 
+TEST(Planner, StatingTheWholeShapeAsStoredChangesNothing) {
+  const Problem plain = many(Problem::complex({64, 64}));
+  Problem stated = plain;
+  stated.input_shape = stated.output_shape = plain.shape;
+  EXPECT_EQ(schedule_of(stated, hopper).describe(), schedule_of(plain, hopper).describe());
+}
+
 TEST(Planner, FollowsATunedAnswerAndIgnoresOneThatItDoesNotKnow) {
   const Problem problem = many(Problem::complex({1000}));
   Chooser chooser(hopper);
