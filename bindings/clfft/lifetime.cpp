@@ -69,7 +69,8 @@ clfftStatus clfftCopyPlan(clfftPlanHandle* copy, cl_context context, clfftPlanHa
     without_zeros(original.settings.lengths);
     const std::shared_ptr<State> state = new_state(context);
     state->settings = original.settings;
-    state->settings.input.callback = state->settings.output.callback = std::nullopt;
+    state->settings.input.callback.reset();
+    state->settings.output.callback.reset();
     state->input.offset = original.input.offset;
     state->output.offset = original.output.offset;
     *copy = add_plan(state);

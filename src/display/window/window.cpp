@@ -8,6 +8,7 @@
 #include <unistd.h>
 
 #include <algorithm>
+#include <cstdlib>
 
 #include "support/fail.hpp"
 
@@ -24,6 +25,13 @@ namespace {
 }
 
 GLFWwindow* open(const std::string& title, int width, int height) {
+#ifdef GLFW_PLATFORM
+  // GLFW 3.4 would try Wayland first, whose library complains on standard error.
+  const char* wayland = std::getenv("WAYLAND_DISPLAY");
+  if ((wayland == nullptr || *wayland == 0) && std::getenv("DISPLAY") != nullptr) {
+    glfwInitHint(GLFW_PLATFORM, GLFW_PLATFORM_X11);
+  }
+#endif
   if (glfwInit() != GLFW_TRUE) cannot_open();
   if (GLFWmonitor* monitor = glfwGetPrimaryMonitor()) {
     int room_across = 0, room_down = 0;
