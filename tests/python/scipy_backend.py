@@ -49,6 +49,8 @@ def pytest_collection_modifyitems(config, items):
     for item in items:
         if item.name in MAY_FAIL:
             item.add_marker(pytest.mark.xfail(reason=MAY_FAIL[item.name], raises=AssertionError))
+        if item.originalname == "test_identity_extensive" and grism.get_device().type == "cpu":
+            item.add_marker(pytest.mark.skip(reason="PoCL is too slow to compile its 2044 plans"))
     quick = [item for item in items if item.originalname not in SLOW]
     by_chance = sorted(quick, key=lambda item: zlib.crc32(item.name.encode()))
     one_of_each = list({item.function: item for item in by_chance}.values())

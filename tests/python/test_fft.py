@@ -136,7 +136,8 @@ with scipy.fft.set_backend(grism.fft):
         except grism.Error as error:
             print(error)
 """
-    assert run_python(code, OCL_ICD_VENDORS=str(tmp_path)).count("apt install pocl") == 3
+    said = run_python(code, OCL_ICD_VENDORS=str(tmp_path), OCL_ICD_FILENAMES="")
+    assert said.count("apt install pocl") == 3
 
 
 def test_a_forked_child_does_not_hang():
