@@ -35,7 +35,9 @@ def cluster_of(workers, **options):
 def client(tmp_path_factory):
     # PoCL then lists the processor twice, which stands in for a host with two GPUs.
     environment = {"POCL_DEVICES": "pthread pthread", "TMPDIR": str(tmp_path_factory.mktemp("w"))}
-    with cluster_of(2, env=environment) as cluster, Client(cluster) as client:
+    # By default a cluster gives up a killed worker that takes over 15 s to come back.
+    patience = dask.config.set({"distributed.deploy.lost-worker-timeout": "10m"})
+    with patience, cluster_of(2, env=environment) as cluster, Client(cluster) as client:
         yield client
 
 
@@ -67,7 +69,7 @@ def despite_a_death(client, tmp_path):
         client.register_plugin(DiesOnce(word, tmp_path / ".died"), name="dies")
         result = job.compute()
         client.unregister_worker_plugin("dies")
-        client.wait_for_workers(2)
+        client.wait_for_workers(2, timeout=600)
         assert len(before - set(client.run(os.getpid).values())) == 1
         return result
 
