@@ -14,7 +14,7 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
-from program import PROGRAM, ROOT, ROOT, grism, tone
+from program import PROGRAM, ROOT, grism, tone
 
 BUILD = PROGRAM.parents[1]
 SAMPLES = ROOT / "tests/cli/samples"

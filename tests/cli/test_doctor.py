@@ -66,7 +66,8 @@ def test_each_wrong_feature_is_caught_by_its_own_check() -> None:
         STANDIN_FAIL="clEnqueueFillBuffer 1 ignore clEnqueueCopyBuffer 1 ignore",
     )
     wrong = failures(found)
-    expected = {"copies", "byte stores", "buffer fill", "local memory", "atomics", "64-bit integers"}
+    expected = {"copies", "byte stores", "buffer fill", "local memory", "atomics"}
+    expected.add("64-bit integers")
     expected |= {one for one in ("images", "double precision") if found[one]["status"] != "skipped"}
     assert set(wrong) == expected
     assert all("values are wrong" in detail for detail in wrong.values())
