@@ -15,7 +15,7 @@ import numpy as np
 import psutil
 from distributed import Client, LocalCluster, wait
 
-SHAPE, CHUNKS, SAMPLES = (256, 256, 256), (64, 256, 256), 1 << 26
+SHAPE, CHUNKS, SAMPLES = (256, 256, 256), (32, 256, 256), 1 << 26
 
 
 def measure(client: Any, job: Any, samples: int) -> tuple[float, float]:
