@@ -43,9 +43,13 @@ def random_call(random, name):
 def test_random_arguments_mean_what_they_do_in_scipy(name, seed):
     x, arguments = random_call(np.random.default_rng([seed, *name.encode()]), name)
     before = x.copy()
-    expected = getattr(scipy.fft, name)(x, **arguments)
+    function = getattr(scipy.fft, name)
+    expected = function(x, **arguments)
+    if "orthogonalize" in arguments and np.iscomplexobj(x):
+        # SciPy 1.17 ignores that argument for complex input.
+        expected = function(x.real, **arguments) + 1j * function(x.imag, **arguments)
     with scipy.fft.set_backend(grism.fft, only=True):
-        assert_close(getattr(scipy.fft, name)(x, **arguments), expected)
+        assert_close(function(x, **arguments), expected)
     assert np.array_equal(x, before)
 
 
