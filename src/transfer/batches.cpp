@@ -7,6 +7,7 @@
 
 #include "transfer/port.hpp"
 #include "transfer/steps.hpp"
+#include "transfer/threads.hpp"
 
 namespace grism::transfer {
 namespace {
@@ -21,7 +22,7 @@ class Stream {
         slots_(batches.depth) {}
 
   void run_in_turn() {
-    while (begin(slots_[0])) finish(slots_[0]);
+    for (Slot& slot = slots_[0]; fill(slot); finish(slot)) begin(slot);
   }
 
   void run_overlapped() {
@@ -39,18 +40,20 @@ class Stream {
   };
 
   /// False at the end of the input.
-  bool begin(Slot& slot) {
-    const std::size_t most = batches_.most_items;
-    if (!slot.input) slot.input.emplace(device_, up_, most * batches_.input_bytes, "the input");
-    const std::span<std::byte> room = slot.input->host();
-    slot.items = batches_.read(room);
-    if (slot.items == 0) return false;
-    if (!slot.output) slot.output.emplace(device_, down_, most * batches_.output_bytes, "results");
-    cl_mem input = slot.input->send(room.first(slot.items * batches_.input_bytes));
+  bool fill(Slot& slot) {
+    const std::size_t room = batches_.most_items * batches_.input_bytes;
+    if (!slot.input) slot.input.emplace(device_, up_, room, "the input");
+    slot.items = batches_.read(slot.input->host());
+    return slot.items > 0;
+  }
+
+  void begin(Slot& slot) {
+    const std::size_t room = batches_.most_items * batches_.output_bytes;
+    if (!slot.output) slot.output.emplace(device_, down_, room, "results");
+    cl_mem input = slot.input->send(slot.input->host().first(slot.items * batches_.input_bytes));
     batches_.enqueue(input, slot.output->send({}), slot.items);
     slot.input->recall(0);
     slot.output->recall(slot.items * batches_.output_bytes);
-    return true;
   }
 
   void finish(Slot& slot) {
@@ -58,10 +61,18 @@ class Stream {
   }
 
   void begin_all() {
-    while (wait_for([&] { return begun_ < finished_ + slots_.size() && !ended_; }) &&
-           begin(slots_[begun_ % slots_.size()])) {
-      announce([&] { ++begun_; });
+    // Enqueueing the work on a batch takes half as long as reading the next.
+    Background launcher;
+    for (std::size_t filled = 0;
+         wait_for([&] { return filled < finished_ + slots_.size() && !ended_; }); ++filled) {
+      Slot& slot = slots_[filled % slots_.size()];
+      if (!fill(slot)) break;
+      launcher.start([this, &slot] {
+        begin(slot);
+        announce([&] { ++begun_; });
+      });
     }
+    launcher.wait();
   }
 
   void finish_all() {

@@ -16,9 +16,9 @@ struct Batches {
   /// Puts all the work on them in the device's queue.
   std::function<void(cl_mem input, cl_mem output, std::size_t items)> enqueue;
   std::function<void(std::span<const std::byte> results, std::size_t items)> write;
-  /// Batches under way at once, each with memory of its own. Above 1, `read` and `enqueue` run on
-  /// another thread than `write`, and a failed `write` is reported only when `read` has returned.
-  /// So a source that may stay silent for long needs 1.
+  /// Batches under way at once, each with memory of its own. Above 1, `read`, `enqueue` and
+  /// `write` have a thread each, and the failure of another is reported only when `read` has
+  /// returned. So a source that may stay silent for long needs 1.
   std::size_t depth = 3;
 };
 

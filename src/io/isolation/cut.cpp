@@ -322,20 +322,20 @@ void Cut::run(const std::function<Device()>& device, RecordingWriter& writer) {
     Converter converter(*this, chosen, most, after);
     // The results of a batch vary in number, so each batch is one item with a note of its own.
     std::array<Batch, 4> notes;
-    std::size_t begun = 0, finished = 0;
+    std::size_t filled = 0, begun = 0, finished = 0;
     transfer::stream(
         chosen,
         {.input_bytes = most * info_.sample_bytes(),
          .output_bytes = converter.most_results * result_.sample_bytes(),
          .read = [&](std::span<std::byte> room) -> std::size_t {
            const std::optional<Batch> batch = reader.read(room);
-           notes[begun % notes.size()] = batch.value_or(Batch());
+           notes[filled++ % notes.size()] = batch.value_or(Batch());
            return batch ? 1 : 0;
          },
          .enqueue = [&](cl_mem input, cl_mem output,
                         auto) { converter.enqueue(notes[begun++ % notes.size()], input, output); },
          .write = [&](auto results, auto) { write(notes[finished++ % notes.size()], results); },
-         .depth = info_.samples ? notes.size() - 1 : 1});
+         .depth = info_.samples ? notes.size() : 1});
     if (const unsigned clipped = converter.clipped_values(); clipped > 0) {
       request_.warn(fmt::format("{} values do not fit in {}, and are clipped; floats hold them",
                                 clipped, result_.format.name()));
