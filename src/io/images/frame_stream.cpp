@@ -2,8 +2,8 @@
 
 #include <algorithm>
 
-#include "opencl/memory.hpp"
 #include "support/fail.hpp"
+#include "transfer/batches.hpp"
 
 namespace grism::io {
 
@@ -18,26 +18,32 @@ std::size_t stream_frames(const Device& device, const Conversion& conversion,
   const std::size_t batch =
       std::clamp<std::size_t>(room / std::max(from_bytes, to_bytes), 1,
                               std::min(step.most_frames, source.count().value_or(1)));
-  const Buffer input(device, batch * from_bytes), output(device, batch * to_bytes);
-  const opencl::Pinned staging(device, std::max(input.size(), output.size()));
-  const std::span<std::byte> host = staging.bytes();
-  std::size_t done = 0;
-  const auto read = [&]() -> std::size_t {
+  // Overlapped batches take memory of their own, which the largest frames leave no room for.
+  const bool overlaps =
+      source.count() && std::max(from_bytes, to_bytes) <= device.info().global_memory / 32;
+  std::size_t taken = 0, done = 0;
+  const auto read = [&](std::span<std::byte> into) -> std::size_t {
     try {
-      return stopped() ? 0 : source.read(done, host.first(input.size()));
+      const std::size_t frames = stopped() ? 0 : source.read(taken, into);
+      taken += frames;
+      return frames;
     } catch (const Error&) {
       // A request to stop ends a pipe wherever it is, which may be inside a frame.
       if (stopped()) return 0;
       throw;
     }
   };
-  while (const std::size_t frames = read()) {
-    input.write(host.first(frames * from_bytes));
-    step.enqueue(input, output, frames);
-    output.read(host.first(frames * to_bytes));
+  const auto write = [&](std::span<const std::byte> results, std::size_t frames) {
     progress(done += frames);
-    writer.write(host.first(frames * to_bytes));
-  }
+    writer.write(results);
+  };
+  transfer::stream(device, {.input_bytes = from_bytes,
+                            .output_bytes = to_bytes,
+                            .most_items = batch,
+                            .read = read,
+                            .enqueue = step.enqueue,
+                            .write = write,
+                            .depth = overlaps ? 3U : 1U});
   if (done < source.count().value_or(0)) fail(Error::Kind::io, "stopped after {} frames", done);
   writer.finish();
   return done;
