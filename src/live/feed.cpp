@@ -122,8 +122,9 @@ std::uint64_t Feed::room() const {
   std::uint64_t most = std::min<std::uint64_t>(
       {free, capacity_ - written_ % capacity_, batch_, options_.most_samples - written_});
   if (!info_.samples) return most;
-  // The next batch is read while this one is analysed. More would delay a pause or a seek.
-  if (written_ >= std::max(released_, wanted_) + batch_) return 0;
+  // The next batch is read while this one is analysed, and in a hurry a third crosses the bus
+  // between them. More would delay a pause or a seek.
+  if (written_ >= std::max(released_, wanted_) + (hurries() ? 2 : 1) * batch_) return 0;
   if (options_.speed > 0) most = std::min<double>(most, 1 + 0.01 * rate_ * options_.speed);
   return status_.paused ? std::min(most, glimpse_) : most;
 }
@@ -309,6 +310,11 @@ Feed::Supply Feed::wait(std::uint64_t wanted_end) {
   const bool closed = stretches_.size() > 1;
   return {stretches_[0], closed ? stretches_[1].first_index : written_, closed,
           written_ > std::max(released_ + batch_, wanted_end)};
+}
+
+std::uint64_t Feed::written() const {
+  const std::lock_guard lock(mutex_);
+  return written_;
 }
 
 std::array<std::span<const std::byte>, 2> Feed::bytes(std::uint64_t first,

@@ -100,6 +100,8 @@ class Feed {
 
   /// The oldest stretch, once it reaches `wanted_end` or is closed, or after a moment.
   Supply wait(std::uint64_t wanted_end);
+  /// The end of the samples in the ring, of whichever stretch.
+  std::uint64_t written() const;
   /// In two parts where the ring wraps.
   std::array<std::span<const std::byte>, 2> bytes(std::uint64_t first, std::uint64_t end) const;
   /// Nothing before `index` is needed any more, except the history.

@@ -328,6 +328,9 @@ void Monitor::analyse(std::size_t frames) {
   uncollected_frames_ += frames;
   counts_.spectra += frames;
   next_ += frames * settings_.hop();
+  // The bus would otherwise rest while this batch's results are fetched and its events saved.
+  const std::uint64_t batch = frames_in(feed_.batch(), settings_) * settings_.hop();
+  engine_.analyser->expect(feed_.bytes(pushed_, std::min(feed_.written(), pushed_ + batch))[0]);
   if (finder_) {
     const std::vector<Event> events = finder_->add(engine_.analyser->take_hits(), next_);
     gauge_->add(events, finder_->fired());

@@ -119,6 +119,10 @@ void Pipeline::push(std::span<const std::byte> bytes) {
   guard([&] { uploader_.push(bytes); });
 }
 
+void Pipeline::expect(std::span<const std::byte> bytes) {
+  guard([&] { uploader_.expect(bytes); });
+}
+
 void Pipeline::push(cl_mem buffer, std::size_t first_sample, std::size_t samples) {
   const std::size_t there = opencl::size_of(buffer, "sample") / stride_;
   require(first_sample <= there && samples <= there - first_sample,

@@ -20,6 +20,8 @@ class Pipeline {
            const std::vector<Stage>& load_stages = {});
 
   void push(std::span<const std::byte> bytes);
+  /// See `Uploader::expect`.
+  void expect(std::span<const std::byte> bytes);
   std::span<std::byte> acquire();
   void commit(std::size_t bytes);
   void push(cl_mem buffer, std::size_t first_sample, std::size_t samples);

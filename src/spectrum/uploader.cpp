@@ -24,9 +24,24 @@ Uploader::Uploader(const Device& device, std::size_t sample_bytes, Consumer cons
                          device.info().max_allocation)),
       consume_(std::move(consume)) {}
 
+bool Uploader::can_send_directly(std::span<const std::byte> bytes) const {
+  return bytes.size() >= least_direct_bytes && !transfer::shares_memory(device_) &&
+         filled_ % sample_bytes_ == 0 && opencl::is_pinned(bytes);
+}
+
+void Uploader::expect(std::span<const std::byte> bytes) {
+  if (!can_send_directly(bytes)) return;
+  flush();
+  const std::size_t piece = capacity_ - capacity_ % sample_bytes_;
+  for (std::size_t later = 0; later < port_count && !bytes.empty(); ++later) {
+    const std::size_t count = std::min(piece, bytes.size());
+    port(later).send_ahead(bytes.first(count));
+    bytes = bytes.subspan(count);
+  }
+}
+
 void Uploader::push(std::span<const std::byte> bytes) {
-  if (bytes.size() >= least_direct_bytes && !transfer::shares_memory(device_) &&
-      filled_ % sample_bytes_ == 0 && opencl::is_pinned(bytes)) {
+  if (can_send_directly(bytes)) {
     send_pinned(bytes.first(bytes.size() - bytes.size() % sample_bytes_));
     bytes = bytes.last(bytes.size() % sample_bytes_);
   }
@@ -39,9 +54,10 @@ void Uploader::push(std::span<const std::byte> bytes) {
   }
 }
 
-transfer::Port& Uploader::port() {
-  if (current_ == ports_.size()) ports_.emplace_back(device_, bus_, capacity_, "samples");
-  return ports_[current_];
+transfer::Port& Uploader::port(std::size_t later) {
+  const std::size_t index = (current_ + later) % port_count;
+  if (index == ports_.size()) ports_.emplace_back(device_, bus_, capacity_, "samples");
+  return ports_[index];
 }
 
 std::span<std::byte> Uploader::acquire() {

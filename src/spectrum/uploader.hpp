@@ -18,6 +18,9 @@ class Uploader {
   Uploader(const Device& device, std::size_t sample_bytes, Consumer consume);
 
   void push(std::span<const std::byte> bytes);
+  /// Says which bytes the next pushes will begin with. If they are pinned, they cross the bus
+  /// meanwhile, and so must not change until they have been pushed.
+  void expect(std::span<const std::byte> bytes);
   std::span<std::byte> acquire();
   void commit(std::size_t bytes);
   /// Sends every whole sample.
@@ -27,7 +30,9 @@ class Uploader {
   void drop_pending() { filled_ = 0; }
 
  private:
-  transfer::Port& port();
+  /// The one in use, or one that comes so much `later`.
+  transfer::Port& port(std::size_t later = 0);
+  bool can_send_directly(std::span<const std::byte> bytes) const;
   /// Sends whole samples through the current port, has them consumed, and moves on to the next.
   void send(std::span<const std::byte> bytes, bool in_background);
   void send_filled(bool in_background);

@@ -38,16 +38,22 @@ cl_mem Port::send(std::span<const std::byte> bytes) {
     mapped_ = false;
     opencl::keep_order(device_);
   } else if (!bytes.empty()) {
-    host_free_ = start(bus_, sending, [&, free = buffer_free_.get()](cl_event* event) {
-      return clEnqueueWriteBuffer(bus_.queue(), memory_.get(), CL_FALSE, 0, bytes.size(),
-                                  bytes.data(), free != nullptr ? 1 : 0,
-                                  free != nullptr ? &free : nullptr, event);
-    });
+    if (bytes.data() != ahead_.data() || bytes.size() > ahead_.size()) send_ahead(bytes);
+    ahead_ = {};
     cl_event sent = host_free_.get();
     opencl::check(clEnqueueBarrierWithWaitList(device_.queue(), 1, &sent, nullptr), sending,
                   device_);
   }
   return memory_.get();
+}
+
+void Port::send_ahead(std::span<const std::byte> bytes) {
+  host_free_ = start(bus_, sending, [&, free = buffer_free_.get()](cl_event* event) {
+    return clEnqueueWriteBuffer(bus_.queue(), memory_.get(), CL_FALSE, 0, bytes.size(),
+                                bytes.data(), free != nullptr ? 1 : 0,
+                                free != nullptr ? &free : nullptr, event);
+  });
+  ahead_ = bytes;
 }
 
 void Port::recall(std::size_t bytes) {

@@ -22,6 +22,8 @@ class Port {
   /// They are the start of `host()`, or, if there is a bus to cross, other pinned memory that is
   /// left as it is until `host()` has returned.
   cl_mem send(std::span<const std::byte> bytes);
+  /// Starts pinned bytes across the bus, which saves time if the next `send` is of their start.
+  void send_ahead(std::span<const std::byte> bytes);
   /// Ends the device's turn after all that is in its queue, and brings this many bytes back.
   void recall(std::size_t bytes);
 
@@ -32,6 +34,7 @@ class Port {
   std::optional<opencl::Pinned> pinned_;
   std::span<std::byte> host_;
   bool mapped_ = false;
+  std::span<const std::byte> ahead_;
   /// After these, the host may use its side, and the bus may overwrite the buffer.
   opencl::Event host_free_, buffer_free_;
 };
