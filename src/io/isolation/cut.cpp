@@ -8,6 +8,7 @@
 #include <utility>
 
 #include "spectrum/down_converter.hpp"
+#include "support/arithmetic.hpp"
 #include "support/fail.hpp"
 #include "transfer/batches.hpp"
 
@@ -309,7 +310,7 @@ void Cut::run(const std::function<Device()>& device, RecordingWriter& writer) {
   // A stream's batches are small, so that a decoder after it has little to wait for.
   const std::size_t batch_bytes = info_.samples ? 16 << 20 : 256 << 10;
   const auto fitting = static_cast<std::size_t>(batch_bytes * std::min(ratio_, 1.0L));
-  const std::size_t most = std::min<std::uint64_t>(fitting / info_.sample_bytes() + 1,
+  const std::size_t most = std::min<std::uint64_t>(ceil_div(fitting, info_.sample_bytes()),
                                                    before + span_.end - span_.first + after);
   if (copies_) {
     std::vector<std::byte> bytes(most * info_.sample_bytes());
