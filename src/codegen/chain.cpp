@@ -110,13 +110,8 @@ class ChainWriter {
 
 }  // namespace
 
-std::string chain_functions(const plan::Chain& chain, Precision precision) {
-  const bool single = precision == Precision::f32;
-  const std::string ptx = fmt::format(
-      "#define GRISM_PTX_TYPE \"{0}\"\n#define GRISM_PTX_IN \"{1}\"\n"
-      "#define GRISM_PTX_OUT \"={1}\"\n",
-      single ? "f32" : "f64", single ? 'f' : 'd');
-  return fmt::format("\n{}{}", chain.ptx ? ptx : "", chain_source);
+std::string_view chain_functions() {
+  return chain_source;
 }
 
 std::string chain_body(const plan::Schedule& schedule, const plan::Chain& chain,

@@ -4,8 +4,8 @@
 
 namespace grism::codegen {
 
-/// The functions by which a chain's groups wait for each other and use the caches.
-std::string chain_functions(const plan::Chain& chain, Precision precision);
+/// The functions by which a chain's groups wait for each other.
+std::string_view chain_functions();
 
 /// The body of a chain's kernel, which finds a group's pass and chunk, and runs that pass's
 /// `sweeps`.

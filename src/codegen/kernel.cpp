@@ -23,6 +23,10 @@ constexpr std::string_view point_arithmetic =
 #include "codegen/points.cl.inc"
     ;
 
+constexpr std::string_view caching_source =
+#include "codegen/caching.cl.inc"
+    ;
+
 constexpr std::string_view combine_source =
 #include "codegen/combine.cl.inc"
     ;
@@ -57,6 +61,15 @@ std::string types(const plan::Pass& pass) {
       real_types(pass.job.precision), pass.job.precision == Precision::f32 ? "float" : "double",
       scheme.vectors ? std::to_string(scheme.lanes()) : "", index, scheme.vectors ? "long" : index,
       scheme.vectors ? fmt::format("#define GRISM_LANES {}\n", scheme.lanes()) : "");
+}
+
+std::string caching_functions(const plan::Pass& pass) {
+  const bool single = pass.job.precision == Precision::f32;
+  const std::string ptx = fmt::format(
+      "#define GRISM_PTX_TYPE \"{0}\"\n#define GRISM_PTX_IN \"{1}\"\n"
+      "#define GRISM_PTX_OUT \"={1}\"\n",
+      single ? "f32" : "f64", single ? 'f' : 'd');
+  return fmt::format("\n{}{}", pass.ptx ? ptx : "", caching_source);
 }
 
 /// A function for each layer. The outermost is `grism_NAME`.
@@ -174,6 +187,7 @@ void write_sweeps(Writer& w) {
     const plan::Sweep& sweep = w.tile.sweeps[index];
     w.line("\n// Sweep {} of {}: {}.", index + 1, last + 1, purpose_of(sweep, w.scheme()));
     write_sweep(w, index, Part::work);
+    if (index == 0) prefetch_for_later_group(w);
     if (index < last || reducer) barrier(sweep.loads);
     if (sweep.parked_half && index < last &&
         w.tile.sweeps[index + 1].parked_half == 1 - *sweep.parked_half) {
@@ -308,8 +322,9 @@ KernelSource generate(const plan::Schedule& schedule, const plan::Chain& launch)
         fmt::format("GRISM_TILE({});\n",
                     pass.scheme.vectors ? 2 * tile_points / pass.scheme.lanes() : tile_points);
   }
-  text += fmt::format("\n{}{}{}", types(pass), point_arithmetic,
-                      chained ? chain_functions(launch, schedule.precision) : "");
+  text += fmt::format("\n{}{}", types(pass), point_arithmetic);
+  if (chained || pass.in.layers[0].caching != plan::Caching::usual) text += caching_functions(pass);
+  if (chained) text += fmt::format("\n{}", chain_functions());
   text += indented(fmt::format(
       "\n#define GRISM_PARAMETERS {}index_t first, int step\n"
       "#define GRISM_ARGUMENTS {}first, step\n\n"

@@ -19,6 +19,11 @@ struct Target {
   std::ptrdiff_t element, element_pitch, line_pitch;
 };
 
+std::ptrdiff_t element_bytes(const plan::Storage& storage, const plan::Job& job) {
+  const std::ptrdiff_t number = storage.half ? 2 : job.point_bytes() / 2;
+  return storage.real || storage.planar ? number : 2 * number;
+}
+
 std::vector<Target> targets_of(const Writer& w) {
   const plan::Pass& pass = w.pass;
   std::vector<Target> targets;
@@ -27,8 +32,7 @@ std::vector<Target> targets_of(const Writer& w) {
     const std::optional<plan::Storage>& storage = (loads ? pass.in : pass.out).layers[0].memory;
     if (!storage || (!loads && storage == pass.in.layers[0].memory)) continue;
     const bool frequency = (loads ? w.tile.sweeps.front() : w.tile.sweeps.back()).frequency_side;
-    const std::ptrdiff_t number = storage->half ? 2 : pass.job.point_bytes() / 2;
-    const std::ptrdiff_t element = storage->real || storage->planar ? number : 2 * number;
+    const std::ptrdiff_t element = element_bytes(*storage, pass.job);
     const auto pitch = [&](const plan::Dimension& index) -> std::ptrdiff_t {
       return element * storage->strides[index.axis] *
              (frequency ? index.frequency_step : index.time_step);
@@ -79,6 +83,34 @@ void write_prefetches(Writer& w, const plan::Sweep& sweep) {
            before * share, each, target.element_pitch, target.line_pitch);
     w.close(2);
   }
+}
+
+void prefetch_for_later_group(Writer& w) {
+  const plan::Pass& pass = w.pass;
+  const std::optional<plan::Storage>& storage = pass.in.layers[0].memory;
+  if (pass.prefetch_distance == 0 || !storage) return;
+  constexpr std::size_t fetched_bytes = 128;
+  const std::size_t element = element_bytes(*storage, pass.job), step = fetched_bytes / element;
+  const std::size_t row = plan::side_length(pass.job, w.tile.sweeps.front().frequency_side);
+  const std::size_t pieces = ceil_div(row * pass.job.height, step);
+  w.line("\n// Fetch a later group's input into the cache.");
+  w.line("const uindex_t later = get_group_id(0) + {};", pass.prefetch_distance);
+  w.line("for (uint u = item; u < {} && later < get_num_groups(0); u += {}) {{",
+         pieces * pass.scheme.lines, pass.scheme.items);
+  w.line("const uindex_t group = {}later;", pass.backwards ? "get_num_groups(0) - 1 - " : "");
+  w.line("const int w = u / {};", pieces);
+  declare_line(w, true);
+  Side::in(w).declare_coordinates("x");
+  for (const plan::Parameter& buffer : storage->buffers()) {
+    const std::string address =
+        fmt::format("(global const char*){} + (long)({}) * {} + u % {} * {}", buffer.name,
+                    storage->offset(), element, pieces, fetched_bytes);
+    // A simulator checks the address of a load.
+    w.line(fmt::runtime(pass.ptx ? R"(asm volatile("prefetch.global.L2 [%0];" : : "l"({}));)"
+                                 : "(void)*(volatile global const char*)({});"),
+           address);
+  }
+  w.close();
 }
 
 }  // namespace grism::codegen

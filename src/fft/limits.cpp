@@ -61,10 +61,12 @@ bool proves(const Device& shared, std::size_t bytes) try {
   return false;
 }
 
-/// Chains have been proved on Hopper, whose cache holds about three members of this size.
-void allow_chains(Limits& limits, std::size_t major) {
+/// Chains have been proved on Hopper, whose cache holds about three times their bytes.
+void use_nvidia_cache(Limits& limits, std::size_t major) {
   limits.ptx = true;
-  if (major == 9) limits.chain_bytes = 17 << 20;
+  if (major != 9) return;
+  limits.chain_bytes = 17 << 20;
+  limits.prefetch_bytes = 8 << 20;
 }
 
 Limits measure(const Device& device) {
@@ -88,7 +90,7 @@ Limits measure(const Device& device) {
     limits.local_bytes = info.local_memory - 1024;
     limits.unit_local_bytes = std::max(limits.unit_local_bytes, limits.local_bytes + 2048);
     const auto& runtime = static_cast<const cuda::Runtime&>(*device.state().runtime);
-    allow_chains(limits, cuda::architecture(runtime.ordinal) / 10);
+    use_nvidia_cache(limits, cuda::architecture(runtime.ordinal) / 10);
   } else if (info.platform == "NVIDIA CUDA" &&
              std::ranges::count(info.extensions, "cl_nv_device_attribute_query") > 0) {
     // PoCL's driver for these GPUs has that extension too, but aborts if the probe does not fit.
@@ -96,7 +98,7 @@ Limits measure(const Device& device) {
     limits.proven = proves(device, bytes);
     if (limits.proven) limits.local_bytes = bytes;
     limits.unit_local_bytes = std::max(limits.unit_local_bytes, bytes + 2048);
-    allow_chains(limits, ask(info, nvidia_major));
+    use_nvidia_cache(limits, ask(info, nvidia_major));
   } else if (contains(vendor, "advanced micro") || contains(vendor, "amd")) {
     const std::string name = lower_case(info.name);
     const bool rdna = contains(name, "gfx1") || contains(name, "navi");

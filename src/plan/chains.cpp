@@ -14,7 +14,7 @@ constexpr std::size_t most_groups = 0xFFFF;
 /// In 32nds of `Limits::chain_bytes`: one step, and how far the last pass trails the first beyond
 /// the chunks that it must wait for. Groups seldom wait if that is more than runs at a time, but a
 /// large chunk leaves less of the cache for it.
-constexpr std::size_t step_share = 1, slack_share = 20, large_chunk_slack_share = 15;
+constexpr std::size_t step_share = 1, slack_share = 20, large_chunk_slack_share = 6;
 
 std::span<Pass> passes_of(Schedule& schedule, const Chain& chain) {
   return std::span(schedule.passes).subspan(chain.begin, chain.length());
@@ -60,11 +60,6 @@ bool share_planes(const Pass& first, const Pass& second) {
   return true;
 }
 
-void set_caching(View& view, Caching caching) {
-  Layer& layer = view.layers.front();
-  if (layer.memory) layer = layer.memory->layer(caching);
-}
-
 class Joiner {
  public:
   Joiner(Schedule& schedule, Chooser& chooser) : schedule_(schedule), chooser_(chooser) {}
@@ -85,13 +80,12 @@ class Joiner {
       if (groups > most_groups || !splits_evenly(chain, pass)) return false;
     }
 
-    for (Pass& pass : std::span(joined).subspan(1)) set_caching(pass.in, Caching::coherent);
+    for (Pass& pass : std::span(joined).subspan(1)) pass.in.set_caching(Caching::coherent);
     if (in_chunks) {
-      set_caching(joined.front().in, Caching::streamed);
-      set_caching(joined.back().out, Caching::streamed);
+      joined.front().in.set_caching(Caching::streamed);
+      joined.back().out.set_caching(Caching::streamed);
     }
     std::ranges::move(joined, passes.begin());
-    chain.ptx = chooser_.limits().ptx;
     schedule_.chains.push_back(chain);
     return true;
   }

@@ -24,6 +24,9 @@ struct Limits {
   /// The bytes that stay in the cache from one pass of a chain to the next. Chains rely on groups
   /// starting in order, so this is 0, for no chains, on every device where that is not proved.
   std::size_t chain_bytes = 0;
+  /// How far ahead of the running groups the input is worth fetching into a GPU's shared cache. It
+  /// is 0, for no prefetching, on every device where that is not measured.
+  std::size_t prefetch_bytes = 0;
   /// Kernels may hold NVIDIA's assembly language.
   bool ptx = false;
 

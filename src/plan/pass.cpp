@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <functional>
 
 #include "plan/tuning.hpp"
 #include "support/arithmetic.hpp"
@@ -18,6 +19,32 @@ std::string describe_view(const View& view, const std::string& unnamed = "memory
   }
   const std::string memory = buffers.empty() ? unnamed : buffers.front().name;
   return names.empty() ? memory : fmt::format("{} ({})", memory, fmt::join(names, ", "));
+}
+
+/// For a pass with a launch of its own, whose input is too large to be in the cache. Its groups
+/// leave memory idle between their loads, or else each takes only a few bytes of a memory page.
+void fetch_early(Pass& pass, const Limits& limits) {
+  const Job& job = pass.job;
+  const std::optional<Storage>& storage = pass.in.layers.front().memory;
+  const std::size_t point_bytes = job.point_bytes() / (job.real ? 2 : 1);
+  if (!storage || limits.prefetch_bytes == 0 ||
+      job.points * point_bytes <= 4 * limits.prefetch_bytes) {
+    return;
+  }
+  const bool frequency = job.flow == Flow::inverse;
+  if (frequency ? job.frequency_strided : job.time_strided) {
+    return pass.in.set_caching(Caching::widened);
+  }
+  const auto row = static_cast<std::ptrdiff_t>(side_length(job, frequency));
+  const bool contiguous = storage->strides[pass.line.axis] == 1 &&
+                          (!pass.second_axis || storage->strides[*pass.second_axis] == row) &&
+                          (frequency ? pass.line.frequency_step : pass.line.time_step) == 1;
+  // Other layers may pad or reorder, and then a line's elements are not those of the memory.
+  const bool plain =
+      std::all_of(pass.in.layers.begin() + 1, pass.in.layers.end(), std::mem_fn(&Layer::is_stage));
+  if (!contiguous || !plain || pass.out.reducer) return;
+  const std::size_t group_bytes = pass.scheme.lines * job.length * job.height * point_bytes;
+  pass.prefetch_distance = limits.prefetch_bytes / group_bytes;
 }
 
 }  // namespace
@@ -76,11 +103,13 @@ void Schedule::fix_kernels(const Limits& limits, bool in_place) {
     // Each launch then starts on what the one before left in the cache.
     passes[launch.begin].backwards = backwards && launch.length() == 1;
     backwards = !passes[launch.begin].backwards;
+    if (launch.length() == 1) fetch_early(passes[launch.begin], limits);
   }
   for (Pass& pass : passes) {
     pass.tile = arrange_tile(pass.job, pass.scheme, limits);
     pass.fills_unit = 2 * pass.tile.points * pass.job.point_bytes() > limits.unit_local_bytes;
     pass.wide_indices = wide_indices;
+    pass.ptx = limits.ptx;
     pass.in_place = in_place;
     // Intel's compiler for CPUs loses values that it holds from one side of a barrier to the other.
     pass.reloads_tables = limits.emulates_barriers && pass.scheme.items > 1;

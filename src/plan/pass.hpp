@@ -46,7 +46,9 @@ struct Pass {
   bool fills_unit = false;
   /// The last group takes the first lines.
   bool backwards = false;
-  bool wide_indices = false;
+  /// On a GPU, a group prefetches the input of the one that starts this many after it, unless 0.
+  std::size_t prefetch_distance = 0;
+  bool wide_indices = false, ptx = false;
   /// The input and the output may be the same memory.
   bool in_place = false;
   /// The tables are not `restrict`, so the compiler loads them again after each barrier.
@@ -81,7 +83,6 @@ struct Chain {
   std::size_t steps_a_chunk = 1, lag = 0;
   /// The scratch holds this many chunks, and is reused in turn. 0 gives each member its own.
   std::size_t ring = 0;
-  bool ptx = false;
 
   /// A counter takes a sector of its own.
   static constexpr std::size_t counter_bytes = 32;

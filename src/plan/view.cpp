@@ -9,10 +9,12 @@ namespace {
 
 using Source = Parameter::Source;
 
-/// The end of the names of chain.cl's functions for this storage.
+/// The end of the names of caching.cl's functions for this storage.
 std::string manner(const Storage& storage, Caching caching) {
-  return fmt::format("{}{}", caching == Caching::streamed ? "streamed" : "coherent",
-                     storage.real || storage.planar ? "_real" : "");
+  const char* name = caching == Caching::streamed   ? "streamed"
+                     : caching == Caching::coherent ? "coherent"
+                                                    : "widened";
+  return fmt::format("{}{}", name, storage.real || storage.planar ? "_real" : "");
 }
 
 std::string read(const Storage& storage, Caching caching, const std::string& buffer) {
@@ -56,7 +58,7 @@ std::string Storage::offset() const {
 }
 
 Layer Storage::layer(Caching caching) const {
-  Layer layer = {.parameters = buffers(), .memory = *this};
+  Layer layer = {.parameters = buffers(), .memory = *this, .caching = caching};
   const std::string &first = layer.parameters.front().name, &last = layer.parameters.back().name;
   std::string value, store;
   if (real) {
@@ -83,6 +85,11 @@ View Storage::view() const {
   View view = {{layer()}, strides};
   if (source == Source::scratch) view.scratch_region = scratch_region;
   return view;
+}
+
+void View::set_caching(Caching caching) {
+  Layer& layer = layers.front();
+  if (layer.memory) layer = layer.memory->layer(caching);
 }
 
 std::vector<std::ptrdiff_t> packed_strides(const Shape& shape) {

@@ -11,11 +11,12 @@ namespace grism::plan {
 struct Layer;
 struct View;
 
-/// How a pass of a chain uses the caches for its loads or stores.
+/// How a pass uses the caches for its loads or stores.
 enum class Caching {
   usual,
   streamed,  ///< The data is used once, and should leave the cache first.
   coherent,  ///< Other groups of this launch wrote it, so a unit's own cache may be stale.
+  widened,   ///< Other groups will soon want the neighbouring bytes, so memory gives those too.
 };
 
 /// An array in a buffer.
@@ -49,6 +50,7 @@ struct Layer {
   std::vector<std::string> definitions = {};
   /// What it reads and writes, if it is plain memory.
   std::optional<Storage> memory = {};
+  Caching caching = Caching::usual;
 
   bool is_stage() const { return !definitions.empty(); }
   bool operator==(const Layer&) const = default;
@@ -69,6 +71,8 @@ struct View {
 
   bool operator==(const View&) const = default;
 
+  /// Changes nothing if a stage accesses the memory.
+  void set_caching(Caching caching);
   [[nodiscard]] View with(Layer layer) const {
     View view = *this;
     view.layers.push_back(std::move(layer));

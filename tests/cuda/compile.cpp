@@ -67,6 +67,7 @@ TEST_F(Nvrtc, CompilesEachKindOfKernelForThreeGenerations) {
     }
   }
   EXPECT_EQ(compile(Problem::complex({1 << 16}).batch(64)), "");
+  EXPECT_EQ(compile(Problem::complex({4096, 4096})), "");
   const plan::Convolution blur({.shape = {20},
                                 .kernel_shape = {5},
                                 .mode = ConvolutionProblem::Mode::same,

@@ -56,6 +56,20 @@ TEST(Passes, ThatAreEqualHaveEqualKernels) {
   EXPECT_NE(source_of(pass), source_of(backwards));
 }
 
+TEST(Passes, FetchALargeInputEarlyOnHopperAlone) {
+  const Problem large = Problem::complex({4096, 4096});
+  const std::vector<Pass> passes = schedule_on("nvidia-h100", large).passes;
+  EXPECT_THAT(source_of(passes.at(0)), testing::HasSubstr("prefetch.global"));
+  EXPECT_EQ(passes.at(1).in.layers[0].caching, Caching::widened);
+  for (const Schedule& other : {schedule_on("amd-mi210", large),
+                                schedule_on("nvidia-h100", Problem::complex({1024, 1024}))}) {
+    for (const Pass& pass : other.passes) {
+      EXPECT_EQ(pass.prefetch_distance, 0);
+      EXPECT_EQ(pass.in.layers[0].caching, Caching::usual);
+    }
+  }
+}
+
 TEST(Kernels, HaveACommentForEachSweepAndNoIdleArithmetic) {
   const Problem problem = Problem::real({1080, 1920}).batch(8);
   for (const Pass& pass : schedule_on("nvidia-h100", problem).passes) {

@@ -55,6 +55,21 @@ class Draw {
     return circumstances({problem, {.lanes = 4U << between(0, 2), .local_bytes = 2 << 10}});
   }
 
+  /// Enough lines for a GPU's groups to fetch for later ones, at addresses that a simulator checks.
+  Trial prefetched() {
+    Problem problem = {.kind = chance(50) ? Kind::complex : Kind::real,
+                       .direction = static_cast<Direction>(between(0, 1)),
+                       .precision = precision()};
+    problem.shape = {between(6, 9), between(4, 9), length(between(40, 70))};
+    problem.axes = chance(50) ? Shape{2} : Shape{1, 2};
+    problem.in_place = chance(25);
+    if (chance(40)) problem.in_place ? lay_out_in_place(problem) : lay_out_apart(problem);
+    const std::size_t bytes = count_of(problem.shape) * (problem.kind == Kind::real ? 4 : 8);
+    return circumstances(
+        {problem,
+         {.lanes = 1, .local_bytes = chance(50) ? 1200U : 16000U, .prefetch_bytes = bytes / 5}});
+  }
+
   Trial round_trip(std::size_t least, std::size_t elements) {
     Problem problem = {.kind = chance(50) ? Kind::complex : Kind::real,
                        .direction = Direction::round_trip,
@@ -344,6 +359,8 @@ const std::vector<TrialSet>& TrialSet::all() {
        [](std::size_t number) { return Draw(number, 5).planes(); }},
       {"folded", "random lines, as a CPU runs them", 100,
        [](std::size_t number) { return Draw(number, 11).folded(); }},
+      {"prefetched", "random batches whose input is fetched early", 100,
+       [](std::size_t number) { return Draw(number, 12).prefetched(); }},
       {"chains", "random problems whose passes share a launch", 200,
        [](std::size_t number) { return Draw(number, 10).chained(); }},
       {"large", "random problems of up to about a million elements", 300,

@@ -287,6 +287,7 @@ Limits Pretence::on(const Device& device) const {
   if (group_size != 0) limits.group_size = group_size;
   if (narrow_span != 0 && compares_longs(device)) limits.narrow_span = narrow_span;
   if (scratch_bytes != 0) limits.scratch_bytes = scratch_bytes;
+  if (prefetch_bytes != 0) limits.prefetch_bytes = prefetch_bytes;
   if (chain_bytes != 0) {
     limits.chain_bytes = chain_bytes;
     // With launches this dear, the planner chains whatever it can.

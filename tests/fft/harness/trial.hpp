@@ -15,6 +15,7 @@ struct Pretence {
   /// For each lane, because a CPU's kernel holds that many transforms at once.
   std::size_t local_bytes = 0;
   std::size_t group_size = 0, narrow_span = 0, scratch_bytes = 0, chain_bytes = 0;
+  std::size_t prefetch_bytes = 0;
 
   Limits on(const Device& device) const;
 };

@@ -84,6 +84,7 @@ std::string Trial::text() const {
   words.number("narrow_span", pretence.narrow_span);
   words.number("scratch_bytes", pretence.scratch_bytes);
   words.number("chain_bytes", pretence.chain_bytes);
+  words.number("prefetch_bytes", pretence.prefetch_bytes);
   return words.text;
 }
 

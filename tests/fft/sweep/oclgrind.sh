@@ -7,13 +7,13 @@ if ! command -v oclgrind >/dev/null; then
   echo "Skipped: Oclgrind is not installed."
   exit 77
 fi
-chains=()
+unraced=()
 if (($# == 1)); then
-  chains=(chains:{1..6})
+  unraced=(chains:{1..6} prefetched:1-8)
   if [[ -n ${GRISM_LONG_TESTS-} ]]; then
     # A simulated work-item allocates the variables of every pass in its chain. That makes minutes
     # of 7, 8 and 15, which are long round trips, so only a GPU runs those.
-    chains+=(chains:{9..14} chains:{16..24})
+    unraced+=(chains:{9..14} chains:{16..24} prefetched:9-60)
     set -- "$1" --seconds 180 small:1001-1300 small-{convolution,round-trip,reduction}:1001-1060 planes:1001-1030
   else
     set -- "$1" small:1001-1022 small-{convolution,round-trip,reduction}:1001-1006 planes:1001-1002
@@ -30,8 +30,9 @@ simulate() {
   [[ ! -s $folder/log ]]
 }
 simulate --data-races "$@"
-# A chain needs its groups in order, and the check for races does not know its counters.
-for trial in "${chains[@]}"; do
+# A chain needs its groups in order, and the check for races does not know its counters. Nor does
+# it know that the load which stands in for a prefetch is thrown away.
+for trial in "${unraced[@]}"; do
   simulate --num-threads 1 "$1" "$trial"
 done
 
