@@ -66,7 +66,7 @@ void use_nvidia_cache(Limits& limits, std::size_t major) {
   limits.ptx = true;
   if (major != 9) return;
   limits.chain_bytes = 17 << 20;
-  limits.prefetch_bytes = 8 << 20;
+  limits.prefetch_bytes = 7 << 20;
 }
 
 Limits measure(const Device& device) {

@@ -26,7 +26,7 @@ struct ReferenceDevice {
     };
     Limits hopper = gpu(226, 228, 1024, 132, {});
     hopper.chain_bytes = 17 << 20;
-    hopper.prefetch_bytes = 8 << 20;
+    hopper.prefetch_bytes = 7 << 20;
     hopper.ptx = true;
     static const std::vector<ReferenceDevice> devices = {
         {"nvidia-h100", hopper},

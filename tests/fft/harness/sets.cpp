@@ -60,7 +60,7 @@ class Draw {
     Problem problem = {.kind = chance(50) ? Kind::complex : Kind::real,
                        .direction = static_cast<Direction>(between(0, 1)),
                        .precision = precision()};
-    problem.shape = {between(6, 9), between(4, 9), length(between(40, 70))};
+    problem.shape = {between(30, 50), between(2, 4), length(between(34, 60))};
     problem.axes = chance(50) ? Shape{2} : Shape{1, 2};
     problem.in_place = chance(25);
     if (chance(40)) problem.in_place ? lay_out_in_place(problem) : lay_out_apart(problem);
