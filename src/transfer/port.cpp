@@ -38,19 +38,23 @@ cl_mem Port::send(std::span<const std::byte> bytes) {
     mapped_ = false;
     opencl::keep_order(device_);
   } else if (!bytes.empty()) {
-    if (bytes.data() != ahead_.data() || bytes.size() > ahead_.size()) send_ahead(bytes);
+    send_ahead(bytes);
     ahead_ = {};
-    cl_event sent = host_free_.get();
-    opencl::check(clEnqueueBarrierWithWaitList(device_.queue(), 1, &sent, nullptr), sending,
-                  device_);
+    // There is none if `host` has waited for what was sent ahead.
+    if (cl_event sent = host_free_.get()) {
+      opencl::check(clEnqueueBarrierWithWaitList(device_.queue(), 1, &sent, nullptr), sending,
+                    device_);
+    }
   }
   return memory_.get();
 }
 
 void Port::send_ahead(std::span<const std::byte> bytes) {
+  const std::size_t sent = bytes.data() == ahead_.data() ? ahead_.size() : 0;
+  if (bytes.size() <= sent) return;
   host_free_ = start(bus_, sending, [&, free = buffer_free_.get()](cl_event* event) {
-    return clEnqueueWriteBuffer(bus_.queue(), memory_.get(), CL_FALSE, 0, bytes.size(),
-                                bytes.data(), free != nullptr ? 1 : 0,
+    return clEnqueueWriteBuffer(bus_.queue(), memory_.get(), CL_FALSE, sent, bytes.size() - sent,
+                                &bytes[sent], free != nullptr ? 1 : 0,
                                 free != nullptr ? &free : nullptr, event);
   });
   ahead_ = bytes;

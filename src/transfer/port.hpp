@@ -22,7 +22,7 @@ class Port {
   /// They are the start of `host()`, or, if there is a bus to cross, other pinned memory that is
   /// left as it is until `host()` has returned.
   cl_mem send(std::span<const std::byte> bytes);
-  /// Starts pinned bytes across the bus, which saves time if the next `send` is of their start.
+  /// Starts pinned bytes across the bus, which saves time if the next `send` begins with them.
   void send_ahead(std::span<const std::byte> bytes);
   /// Ends the device's turn after all that is in its queue, and brings this many bytes back.
   void recall(std::size_t bytes);
