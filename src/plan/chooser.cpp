@@ -176,7 +176,8 @@ Chooser::Options<std::vector<Scheme>> Chooser::chains(const std::vector<Job>& jo
   std::vector<Options<Scheme>> all;
   std::set<std::size_t> sizes;
   for (const Job& job : jobs) {
-    found[0].cost += pass_cost(job);
+    const Scheme& alone = best_scheme(job).value;
+    found[0].cost += in_chunks ? chain_cost({&job, 1}, {&alone, 1}, limits_) : pass_cost(job);
     all.push_back(schemes(job));
     for (const auto& [scheme, cycles] : all.back()) {
       if (cycles < 1.1 * pass_cost(job)) sizes.insert(scheme.items);

@@ -61,6 +61,8 @@ struct Demand {
   double latency = 0;
   /// Bytes moved, and those of the cache lines that they touch.
   double bytes = 0, line_bytes = 0;
+  /// Cycles of the shared cache for the separate runs of strided lines, which limit a chain.
+  double runs = 0;
   double registers = 0;
 };
 
@@ -101,6 +103,9 @@ void add_traffic(const Job& job, const Scheme& scheme, const Sweep& sweep, bool 
     }
   }
   if (folded) waste += writes ? weights.fold : weights.folded_load;
+  if (strided) {
+    demand.runs += bytes / real(run) * (writes ? model.written_run_cycles : model.read_run_cycles);
+  }
   demand.bytes += bytes;
   demand.line_bytes +=
       bytes * (straddles ? 1 + real(cache_line) / piece : std::max(1.0, real(cache_line) / piece));
@@ -178,7 +183,8 @@ Demand demand_of(const Job& job, const Scheme& scheme, const std::vector<Sweep>&
 
 /// For the jobs of one launch. Their groups are mixed, so a unit sees the average of their demands,
 /// but gives each group the registers and the tile of the largest.
-double gpu_cost(std::span<const Job> jobs, std::span<const Scheme> schemes, const Limits& limits) {
+double gpu_cost(std::span<const Job> jobs, std::span<const Scheme> schemes, const Limits& limits,
+                bool counts_runs) {
   const Model& model = limits.model;
   const Weights& weights = model.weights;
   const double warp = real(model.warp), items = real(round_up(schemes[0].items, model.warp));
@@ -205,7 +211,7 @@ double gpu_cost(std::span<const Job> jobs, std::span<const Scheme> schemes, cons
     if (i + 1 < jobs.size()) own.writing *= model.cached_share;
     const double share = groups_of(i) / groups;
     for (const auto part : {&Demand::issue, &Demand::cache, &Demand::reading, &Demand::writing,
-                            &Demand::latency, &Demand::bytes, &Demand::line_bytes}) {
+                            &Demand::latency, &Demand::bytes, &Demand::line_bytes, &Demand::runs}) {
       demand.*part += share * own.*part;
     }
     demand.registers = std::max(demand.registers, own.registers);
@@ -233,7 +239,8 @@ double gpu_cost(std::span<const Job> jobs, std::span<const Scheme> schemes, cons
         resident * tile > real(model.starving_bytes)
             ? weights.starved + weights.starved_apart * std::min(4 * extra, 1 + 0.3 * extra)
             : 0;
-    const double memory = (demand.reading + demand.writing) * (1 + starved);
+    const double memory =
+        (demand.reading + demand.writing) * (1 + starved) + (counts_runs ? demand.runs : 0);
     // The busiest unit sets the pace, if enough groups are there to keep it busy.
     cycles +=
         std::cbrt(cube(demand.issue) + cube(demand.cache) + cube(memory) + cube(alone / resident)) *
@@ -275,12 +282,13 @@ double cpu_cost(const Job& job, const Scheme& scheme, const Limits& limits) {
 }  // namespace
 
 double cost(const Job& job, const Scheme& scheme, const Limits& limits) {
-  return scheme.vectors ? cpu_cost(job, scheme, limits) : gpu_cost({&job, 1}, {&scheme, 1}, limits);
+  return scheme.vectors ? cpu_cost(job, scheme, limits)
+                        : gpu_cost({&job, 1}, {&scheme, 1}, limits, false);
 }
 
 double chain_cost(std::span<const Job> jobs, std::span<const Scheme> schemes,
                   const Limits& limits) {
-  return gpu_cost(jobs, schemes, limits);
+  return gpu_cost(jobs, schemes, limits, true);
 }
 
 double least_cost(const Job& job, const Limits& limits) {

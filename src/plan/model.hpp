@@ -57,6 +57,8 @@ struct Model {
   /// In a chain: the cycles that a group spends on its counters, and the time that
   /// bytes in the cache take, as a share of those in memory.
   double handover_cycles = 1500, cached_share = 0.3;
+  /// And the cycles that the shared cache takes for each separate run of a strided line's bytes.
+  double read_run_cycles = 2, written_run_cycles = 1;
   Weights weights = {};
 
   /// GCN and CDNA, RDNA, and Xe.
