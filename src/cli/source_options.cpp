@@ -59,10 +59,9 @@ void add_radio_options(Options& options, std::string& input, io::SourceOptions& 
   add_front_end_options(options, source.radio);
 }
 
-void add_source_options(Options& options, std::string& input, io::SourceOptions& source) {
-  options.argument("INPUT", input,
-                   "A recording or a folder of them; - for a pipe; demo; or a radio such as rtl=0",
-                   false);
+void add_source_options(Options& options, std::string& input, io::SourceOptions& source,
+                        const std::string& input_help) {
+  options.argument("INPUT", input, input_help, false);
   add_device_options(options, input, source);
   options.hertz("-f,--center-freq,--frequency", source.centre, "CENTRE",
                 "The centre frequency: 100e6, 433.92M, 2.4GHz");

@@ -12,7 +12,10 @@ namespace grism::cli {
 
 /// INPUT, which may stay empty, `--format`, and osmocom_fft's options for radios. Warnings go to
 /// standard error.
-void add_source_options(Options& options, std::string& input, io::SourceOptions& source);
+void add_source_options(
+    Options& options, std::string& input, io::SourceOptions& source,
+    const std::string& input_help =
+        "A recording or a folder of them; - for a pipe; demo; or a radio such as rtl=0");
 /// The part of those for a command that chooses the frequencies itself.
 void add_radio_options(Options& options, std::string& input, io::SourceOptions& source);
 

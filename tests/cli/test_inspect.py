@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 import pytest
-from analyser_window import Window, needs_window, variables, viewing, virtual_screen
+from analyser_window import Window, needs_window, variables, viewing, virtual_screen, xdotool
 from PIL import Image
 from program import cf32, grism, noise, save, save_sigmf, tone
 
@@ -155,6 +155,15 @@ def test_a_screenshot_waits_for_every_tuning(screen: str) -> None:
     assert (summary["low_hz"], summary["high_hz"]) == (99.5e6, 101.5e6)
     pixels = np.array(Image.open("a.png").convert("RGB"), int).sum(2)[90:376, 96:928]
     assert pixels[[10, -10]].argmax(1) / 832 == pytest.approx([0.375, 0.875], abs=0.003)
+
+
+def test_a_screenshot_does_not_show_where_the_pointer_was(screen: str) -> None:
+    save("a.cf32", cf32(noise(100_000)))
+    for name, place in {"outside.png": (1199, 799), "inside.png": (600, 300)}.items():
+        xdotool(screen, "mousemove", *place)
+        words = ["a.cf32", "-s", "1M", "--size", "1000x640", "--screenshot", name]
+        grism("inspect", *words, **variables(screen))
+    assert np.array_equal(Image.open("inside.png"), Image.open("outside.png"))
 
 
 @pytest.mark.parametrize(

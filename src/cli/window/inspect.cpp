@@ -27,7 +27,8 @@ struct Command {
 
 void read_command(Options& options, Command& command) {
   Inspector::Options& inspector = command.inspector;
-  add_source_options(options, command.input, command.source);
+  add_source_options(options, command.input, command.source,
+                     "A recording, a folder of them, or demo; not a pipe or a radio");
   add_analyser_options(options, inspector.settings);
   options.custom("--band", "LOW:HIGH", "The frequencies shown first",
                  [&](const std::string& text) { command.band = band_in(text); });

@@ -57,6 +57,12 @@ void begin_screen() {
                    ImGuiWindowFlags_NoBringToFrontOnFocus | ImGuiWindowFlags_NoNav);
 }
 
+void begin_last_frame(AppWindow& window) {
+  window.keep_open();
+  window.begin_frame();
+  ImGui::GetIO().MousePos = {-FLT_MAX, -FLT_MAX};
+}
+
 std::string end_frame_as_png(AppWindow& window) {
   const ImVec2 size = window.pixel_size();
   std::vector<std::byte> rgba;

@@ -12,6 +12,8 @@ void set_style(float scale);
 Box whole_window();
 /// Begins the one ImGui window that fills the screen. `ImGui::End` ends it.
 void begin_screen();
+/// For a picture of a window that is closing. It shows nothing of where the pointer happens to be.
+void begin_last_frame(AppWindow& window);
 std::string end_frame_as_png(AppWindow& window);
 
 /// Of the screen's own, in so many of ImGui's units.

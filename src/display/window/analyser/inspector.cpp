@@ -148,8 +148,7 @@ bool Inspector::frame() {
 }
 
 std::string Inspector::picture() {
-  window_.keep_open();
-  window_.begin_frame();
+  begin_last_frame(window_);
   draw();
   return end_frame_as_png(window_);
 }

@@ -60,8 +60,7 @@ bool Viewer::frame() {
 }
 
 std::string Viewer::picture() {
-  window_.keep_open();
-  window_.begin_frame();
+  begin_last_frame(window_);
   draw();
   return end_frame_as_png(window_);
 }
