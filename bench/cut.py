@@ -1,18 +1,15 @@
 #!/usr/bin/env python3
-"""Times `grism cut`: with cs16 on the card beside CuPy, and from a file beside `grism spectrum`."""
+"""Times the down-converter of `grism cut` beside CuPy, with cs16 on the card."""
 
 import argparse
 import statistics
 import subprocess
-import tempfile
 import timeit
 from collections.abc import Callable
-from functools import partial
 from pathlib import Path
 from typing import Any
 
 import cupy
-import numpy as np
 from cupyx.scipy.signal import upfirdn
 from scipy import signal
 
@@ -55,30 +52,10 @@ def on_the_card(programs: Path) -> None:
             print(f"  CuPy, {taps} taps a result: {theirs / 1e9:.2f} GS/s ({ours / theirs:.1f}x)")
 
 
-def from_a_file(programs: Path, gibibytes: int) -> None:
-    with tempfile.TemporaryDirectory() as folder:
-        path = Path(folder, "noise.cs16")
-        block = np.random.default_rng(1).integers(-9999, 9999, 1 << 25, np.int16)
-        with path.open("wb") as file:
-            for _ in range(16 * gibibytes):
-                block.tofile(file)
-        jobs = {"spectrum": ["spectrum"]} | {
-            f"cut, 1 in {factor}": ["cut", f"--band=0:{204.8 / factor}M", "-o", f"{folder}/out"]
-            for factor in FACTORS
-        }
-        for name, words in jobs.items():
-            command = [str(programs / "grism"), *words, str(path), "-s", "256M"]
-            run = partial(subprocess.run, command, check=True, stdout=subprocess.DEVNULL)
-            print(f"{name}, {gibibytes} GiB: {median_seconds(run, 3):.2f} s")
-
-
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("programs", type=Path, help="such as build/bin")
-    parser.add_argument("--gibibytes", type=int, default=4, help="of the file")
-    arguments = parser.parse_args()
-    on_the_card(arguments.programs)
-    from_a_file(arguments.programs, arguments.gibibytes)
+    on_the_card(parser.parse_args().programs)
 
 
 if __name__ == "__main__":

@@ -50,6 +50,18 @@ def read_with_threads() -> None:
         list(threads.map(read, range(READERS)))
 
 
+def write_zeros(size: int) -> None:
+    block = bytes(READ_BYTES)
+    with open("zeros", "wb") as file:
+        file.writelines(block for _ in range(size // READ_BYTES))
+
+
+def remove(pattern: str) -> None:
+    """Replacing a large file would add the time that the file system takes to drop it."""
+    for path in Path().glob(pattern):
+        path.unlink()
+
+
 @dataclass
 class Timing:
     output: str
@@ -59,6 +71,7 @@ class Timing:
 
 
 def follow(command: list[str]) -> Timing:
+    remove("cut.sigmf-*")
     reads = [(time.perf_counter(), 0)]
     with open("output", "wb") as output, open("errors", "wb") as errors:
         process = subprocess.Popen(command, stdout=output, stderr=errors)
@@ -94,6 +107,7 @@ class Bench:
     def seconds(self, job: Callable[[], object]) -> float:
         times = []
         for _ in range(self.rounds):
+            remove("zeros")
             start = time.perf_counter()
             job()
             times.append(time.perf_counter() - start)
@@ -107,6 +121,9 @@ class Bench:
             "A pinned upload": (upload := analyser["upload_samples_per_second"]),
             "A read by eight threads": (read := self.samples / self.seconds(read_with_threads)),
         }
+        # As cf32, 1 in 16 of the samples take an eighth of the recording's bytes.
+        written = self.seconds(lambda: write_zeros(self.samples * SAMPLE_BYTES // 8))
+        rates["A write of 1 in 16 as cf32"] = self.samples / written
         self.limit = min(upload, read)
         print("| Limit | GS/s |\n|---|--:|")
         for name, rate in rates.items():
@@ -114,15 +131,18 @@ class Bench:
         print("\n| Command | Points | Whole, s | Start | Samples | End | GS/s | Of the limit |")
         print("|---|--:|--:|--:|--:|--:|--:|--:|", flush=True)
 
-    def row(self, name: str, points: int, times: str, rate: float) -> None:
+    def row(self, name: str, points: int | None, times: str, rate: float) -> None:
         speeds = f"{rate / 1e9:.3g} | {rate / self.limit:.2f}"
-        print(f"| {name} | {points} | {times} | {speeds} |", flush=True)
+        print(f"| {name} | {points or ''} | {times} | {speeds} |", flush=True)
 
-    def command(self, name: str, points: int, line: str, check: Callable[[str], bool]) -> None:
-        command = [str(self.program), *f"{line} {RATE} --fft-size {points}".split()]
+    def command(
+        self, name: str, points: int | None, line: str, check: Callable[[str], bool]
+    ) -> None:
+        size = f"--fft-size {points}" if points else ""
+        command = [str(self.program), *f"{line} {RATE} {size}".split()]
         runs = [follow(command) for _ in range(1 + self.rounds)][1:]  # The first compiles.
         if not all(check(run.output) for run in runs):
-            raise SystemExit(f"the result of {name} at {points} points is wrong")
+            raise SystemExit(f"the result of {line} {size} is wrong")
         run = sorted(runs, key=lambda run: run.samples)[len(runs) // 2]
         times = run.start + run.samples + run.end, run.start, run.samples, run.end
         self.row(name, points, " | ".join(f"{t:.2f}" for t in times), self.samples / run.samples)
@@ -153,6 +173,14 @@ class Bench:
 
         self.command("`watch --detect`", points, "watch long.cs16 --detect", found_all)
 
+    def cut(self, factor: int) -> None:
+        self.command(
+            f"`cut`, keeping 1 in {factor}",
+            None,
+            f"cut long.cs16 --band=0:{80 / factor}M -o cut --json",
+            lambda output: json.loads(output)["samples"] == self.samples // factor,
+        )
+
     def view(self, points: int) -> None:
         line = f"view long.cs16 {RATE} --fft-size {points} --speed 0 --loop --json --duration "
         self.run(line + "0.1")
@@ -166,7 +194,7 @@ def main() -> None:
     parser.add_argument("--gib", type=float, default=8, help="the size of the recording")
     parser.add_argument("--points", type=int, nargs="+", default=[1024, 65536, 1 << 20])
     parser.add_argument("--rounds", type=int, default=3, help="the median is shown")
-    commands = ["spectrum", "picture", "watch", "detect", "view"]
+    commands = ["spectrum", "picture", "watch", "detect", "view", "cut"]
     parser.add_argument("--only", nargs="+", choices=commands, default=commands)
     options = parser.parse_args()
     bench = Bench(options.program.resolve(), max(round(options.gib * 16), 1), options.rounds)
@@ -186,6 +214,8 @@ def main() -> None:
                 bench.detect(points)
             if "view" in options.only and "DISPLAY" in os.environ and points < 1 << 20:
                 bench.view(points)
+        for factor in (256, 16) if "cut" in options.only else ():
+            bench.cut(factor)
 
 
 if __name__ == "__main__":
