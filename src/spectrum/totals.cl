@@ -62,6 +62,18 @@ kernel void fold(global const floats* restrict powers, uint runs, global floats*
 
 #if ITEMS == 1
 
+// A thread takes neighbouring groups in turn, and the transform has pushed their memory out of the
+// near caches. So a group asks for what the next one will need. A wrong address does no harm.
+static inline __attribute__((always_inline)) void fetch_ahead(global const void* start,
+                                                              size_t offset, size_t count) {
+#if defined __x86_64__ || defined __aarch64__
+#pragma unroll 16
+  for (size_t line = 0; line < count; line += 64) {
+    __builtin_prefetch((const void*)((size_t)start + offset + line), 0, 2);
+  }
+#endif
+}
+
 // Atomic additions are slow on a CPU, so each span has tiles of its own, which the host adds up.
 kernel __attribute__((reqd_work_group_size(1, 1, 1))) void count_levels(
     global const uchar* restrict levels, uint frames, uint span, global uint* restrict hits) {
@@ -69,10 +81,15 @@ kernel __attribute__((reqd_work_group_size(1, 1, 1))) void count_levels(
   const size_t first = get_group_id(0) / TILES * span, end = min(first + span, (size_t)frames);
   const size_t bins = BINS % TILE_BINS == 0 ? TILE_BINS : min((size_t)TILE_BINS, BINS - first_bin);
   hits += get_group_id(0) * CELLS;
+  // The next tile is fetched in small pieces, which arrive while this one is counted.
+  const size_t tile_bytes = CELLS * sizeof(uint), piece = 2 * TILE * sizeof(uint);
+  size_t fetched = 0;
   for (size_t frame = first; frame < end; ++frame) {
     global const uchar* own = levels + frame * PITCH + first_bin;
-    // Taking the columns in turn, no addition has to wait for the one before it.
-    for (size_t i = 0; i < DENSITY_BINS; ++i) {
+    for (size_t i = 0; i < DENSITY_BINS; ++i, fetched += piece) {
+      if (fetched < tile_bytes) fetch_ahead(hits, tile_bytes + fetched, piece);
+      fetch_ahead(own, TILE_BINS + i * TILE, TILE);
+      // Taking the columns in turn, no addition has to wait for the one before it.
 #pragma unroll
       for (size_t column = 0; column < TILE; ++column) {
         const size_t bin = column * DENSITY_BINS + i;
@@ -138,6 +155,9 @@ kernel __attribute__((reqd_work_group_size(ITEMS, 1, 1))) void add_rows(
   powers += (row * runs_per_row * PLANES + (PEAK ? PLANES / 2 : 0)) * PITCH + first;
 #pragma unroll 8
   for (size_t run = item / side; run < (row < rows ? runs_per_row : 0); run += slices) {
+#if ITEMS == 1
+#pragma unroll
+#endif
     for (uint i = 0; i < ROW_WIDTH; ++i) own[i] = joined(own[i], powers[run * PLANES * PITCH + i]);
   }
 #if ITEMS > 1
@@ -161,6 +181,13 @@ kernel __attribute__((reqd_work_group_size(ITEMS, 1, 1))) void add_rows(
     uint peak = 0;
     for (; bin < stop; ++bin) peak = max(peak, as_uint(own[bin - first]));
     global uint* cell = (global uint*)waterfall + column;
+#if ITEMS == 1
+    // A column that no other work-item has a part of needs no atomic operation, which is slow here.
+    if (column * ROW_BINS >= first && stop == (column + 1) * ROW_BINS) {
+      *cell = max(*cell, peak);
+      continue;
+    }
+#endif
     if (peak > *cell) atomic_max(cell, peak);
   }
 #endif
