@@ -17,19 +17,12 @@ using io::Survey;
 
 constexpr Colour paper = 0xFFFFFF, ink = 0x1B1F2A, faint_ink = 0x555C6B;
 
-/// The value that `share` of the positive ones lie under, or 0 if there are none.
-double quantile(std::vector<float> values, double share) {
-  std::erase_if(values, [](float value) { return value <= 0; });
-  if (values.empty()) return 0;
-  const auto place = values.begin() + static_cast<std::ptrdiff_t>(share * (values.size() - 1));
-  std::nth_element(values.begin(), place, values.end());
-  return *place;
-}
-
-View::Ranges fit_ranges(const io::Analysis& analysis, const PictureStyle& style) {
+View::Ranges fit_ranges(const io::Analysis& analysis, const PictureStyle& style,
+                        std::span<const float> cells) {
   const Survey& survey = analysis.survey;
   const LevelScale level(analysis, style.per_hertz);
   std::vector<float> means;
+  means.reserve(survey.bins.size());
   double highest = 0;
   for (const Survey::Bin& bin : survey.bins) {
     means.push_back(static_cast<float>(bin.mean));
@@ -37,7 +30,6 @@ View::Ranges fit_ranges(const io::Analysis& analysis, const PictureStyle& style)
   }
   if (highest == 0) highest = 1;
   const double top = 10 * std::ceil((level(highest) + 5) / 10);
-  const std::vector<float> cells = survey.waterfall(style.rows()).cells;
   // Under the quietest part of the band there is room for most of the noise's spread.
   const double floor = level(std::min(quantile(means, 0.05), quantile(cells, 0.1)));
   const double bottom = std::clamp(10 * std::floor((floor - 20) / 10), top - 160, top - 50);
@@ -78,7 +70,7 @@ class Painter {
         scale_(layout_.scale),
         hairline_(std::max(1.0, std::floor(scale_))) {}
 
-  void paint(const std::string& facts) {
+  void paint(const std::string& facts, const Survey::Grid& powers) {
     heading(facts);
     density();
     canvas_.clip(layout_.spectrum);
@@ -88,7 +80,8 @@ class Painter {
     trace(&Survey::Bin::mean, Picture::mean_colour, 1.3, 1);
     canvas_.unclip();
     legend();
-    waterfall();
+    const auto lines = static_cast<std::size_t>(layout_.waterfall.height());
+    lines == powers.rows ? waterfall(powers) : waterfall(survey_.waterfall(lines));
     annotations();
     colour_bar(layout_.density_bar, ColourMap::density(), view_.hit_rate_ruler);
     colour_bar(layout_.waterfall_bar, ColourMap::waterfall(), view_.waterfall_level_ruler);
@@ -191,18 +184,19 @@ class Painter {
     std::fill_n(hits.cells.begin(), hits.columns, 0);
     std::fill_n(hits.cells.rbegin(), hits.columns, 0);
     const Placement down{bottom - layout_.spectrum.top, (top - bottom) / hits.rows};
+    const ColourMap& colours = ColourMap::density();
     grid(layout_.spectrum, hits, down, [&](float rate) {
-      return rate > 0 ? ColourMap::density()(share(view_.hit_rate_exponent, std::log10(rate)))
+      return rate > 0 ? colours(share(view_.hit_rate_exponent, std::log10(rate)))
                       : Picture::plot_colour;
     });
   }
 
-  void waterfall() {
-    const auto lines = static_cast<std::size_t>(layout_.waterfall.height());
-    grid(layout_.waterfall, survey_.waterfall(lines), {0, layout_.waterfall.height() / lines},
+  void waterfall(const Survey::Grid& powers) {
+    const ColourMap& colours = ColourMap::waterfall();
+    grid(layout_.waterfall, powers, {0, layout_.waterfall.height() / powers.rows},
          [&](float power) {
            return power < 0 ? Picture::no_data_colour
-                            : ColourMap::waterfall()(share(view_.waterfall_level, level_(power)));
+                            : colours(share(view_.waterfall_level, level_(power)));
          });
   }
 
@@ -342,10 +336,14 @@ std::size_t PictureStyle::rows() const {
 }
 
 Picture::Picture(const io::Analysis& analysis, const PictureStyle& style)
-    : view(style.arrange ? style.arrange(fit_ranges(analysis, style))
-                         : View(style.layout(), fit_ranges(analysis, style))),
+    : Picture(analysis, style, analysis.survey.waterfall(style.rows())) {}
+
+Picture::Picture(const io::Analysis& analysis, const PictureStyle& style,
+                 const Survey::Grid& waterfall)
+    : view(style.arrange ? style.arrange(fit_ranges(analysis, style, waterfall.cells))
+                         : View(style.layout(), fit_ranges(analysis, style, waterfall.cells))),
       canvas(style.width, style.height, paper) {
-  Painter(analysis, style.per_hertz, *this).paint(style.facts);
+  Painter(analysis, style.per_hertz, *this).paint(style.facts, waterfall);
 }
 
 }  // namespace grism::display

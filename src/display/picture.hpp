@@ -31,6 +31,10 @@ struct Picture {
 
   View view;
   Canvas canvas;
+
+ private:
+  Picture(const io::Analysis& analysis, const PictureStyle& style,
+          const io::Survey::Grid& waterfall);
 };
 
 }  // namespace grism::display

@@ -1,7 +1,12 @@
 #include "display/resample.hpp"
 
 #include <algorithm>
+#include <bit>
 #include <cmath>
+#include <cstdint>
+#include <numeric>
+
+#include "transfer/threads.hpp"
 
 namespace grism::display {
 
@@ -31,23 +36,36 @@ std::vector<Tap> taps(std::size_t cells, Placement placement, std::size_t pixels
 
 std::vector<float> resample(std::span<const float> cells, std::size_t columns, Placement across,
                             Placement down, std::size_t width, std::size_t height) {
-  const std::size_t rows = cells.size() / columns;
-  std::vector<float> narrowed;
-  narrowed.reserve(rows * width);
   const std::vector<Tap> column_taps = taps(columns, across, width);
-  for (std::size_t row = 0; row < rows; ++row) {
-    for (const Tap& tap : column_taps) {
-      narrowed.push_back(tap.apply([&](std::size_t i) { return cells[row * columns + i]; }));
-    }
-  }
-  std::vector<float> pixels;
-  pixels.reserve(height * width);
-  for (const Tap& tap : taps(rows, down, height)) {
+  const std::vector<Tap> row_taps = taps(cells.size() / columns, down, height);
+  std::vector<float> pixels(height * width);
+  transfer::in_parallel(height, [&](std::size_t y) {
     for (std::size_t x = 0; x < width; ++x) {
-      pixels.push_back(tap.apply([&](std::size_t i) { return narrowed[i * width + x]; }));
+      pixels[y * width + x] = row_taps[y].apply([&](std::size_t row) {
+        return column_taps[x].apply([&](std::size_t i) { return cells[row * columns + i]; });
+      });
     }
-  }
+  });
   return pixels;
+}
+
+double quantile(std::span<const float> values, double share) {
+  // Positive floats are in the order of their bits, so the top ones tell which few need sorting.
+  const auto bucket_of = [](float value) { return std::bit_cast<std::uint32_t>(value) >> 16; };
+  std::vector<std::size_t> counts(1 << 15);
+  for (const float value : values) {
+    if (value > 0) ++counts[bucket_of(value)];
+  }
+  const std::size_t positive = std::reduce(counts.begin(), counts.end());
+  if (positive == 0) return 0;
+  auto rank = static_cast<std::size_t>(share * (positive - 1));
+  std::uint32_t bucket = 0;
+  while (rank >= counts[bucket]) rank -= counts[bucket++];
+  std::vector<float> near;
+  std::ranges::copy_if(values, std::back_inserter(near),
+                       [&](float value) { return bucket_of(value) == bucket && value > 0; });
+  std::ranges::nth_element(near, near.begin() + static_cast<std::ptrdiff_t>(rank));
+  return near[rank];
 }
 
 std::vector<Point> outline(std::span<const Point> points) {

@@ -37,6 +37,9 @@ std::vector<Tap> taps(std::size_t cells, Placement placement, std::size_t pixels
 std::vector<float> resample(std::span<const float> cells, std::size_t columns, Placement across,
                             Placement down, std::size_t width, std::size_t height);
 
+/// The value that `share` of the positive ones lie under, or 0 if there are none.
+double quantile(std::span<const float> values, double share);
+
 struct Point {
   double x = 0, y = 0;
 };

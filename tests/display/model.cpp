@@ -42,6 +42,21 @@ TEST(Resample, EnlargingSpreadsNothingIntoEmptyCells) {
   EXPECT_EQ(resample(cells, 3, {0, 3}, {}, 9, 1), (std::vector<float>{0, 0, 0, 1, 1, 1, 0, 0, 0}));
 }
 
+TEST(Resample, AQuantileIsThatOfTheSortedPositiveValues) {
+  std::mt19937 random(1);
+  for (const float spread : {0.0F, 0.001F, 25.0F}) {
+    std::vector<float> positive(1001);
+    for (float& value : positive) value = std::exp2(spread * (random() % 2001 / 1000.0F - 1));
+    std::vector<float> values = {0, -1, -0.0F};
+    values.insert(values.begin() + 1, positive.begin(), positive.end());
+    std::ranges::sort(positive);
+    for (std::size_t eighth = 0; eighth <= 8; ++eighth) {
+      EXPECT_EQ(quantile(values, eighth / 8.0), positive[eighth * 125]) << spread << " " << eighth;
+    }
+  }
+  EXPECT_EQ(quantile(std::vector<float>{0, -1}, 0.5), 0);
+}
+
 TEST(Resample, AnOutlineKeepsTheExtremesOfEachColumn) {
   const std::vector<Point> points = {{0.1, 5}, {0.3, 9}, {0.5, 4}, {0.7, 1}, {0.9, 5}, {1.5, 7}};
   std::vector<double> heights;

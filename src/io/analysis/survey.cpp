@@ -75,21 +75,28 @@ void Survey::add(const Spectrum& spectrum, const Visit& visit) {
   quality.add(spectrum);
   noise_bandwidth_bins = spectrum.noise_bandwidth_bins;
   const std::size_t width = columns(), shared = bins_per_column();
-  const auto column_of = [&](std::size_t bin) {
-    return (visit.shift - extent.lowest_shift + bin) / shared;
+  // The survey's column for each of the spectrum's.
+  const auto targets_of = [&](const auto& grid) {
+    std::vector<std::size_t> targets(grid.columns);
+    for (std::size_t column = 0; column < grid.columns; ++column) {
+      targets[column] =
+          (visit.shift - extent.lowest_shift + column * grid.bins_per_column) / shared;
+    }
+    return targets;
   };
 
   const Spectrum::Waterfall& waterfall = spectrum.waterfall;
   const std::size_t overhang = settings.span() - settings.hop();
+  std::vector<std::size_t> targets = targets_of(waterfall);
+  powers.resize((rows.size() + waterfall.rows.size()) * width, unknown);
   for (std::size_t row = 0; row < waterfall.rows.size(); ++row) {
     const std::uint64_t first = visit.offset + waterfall.rows[row].first_sample;
     if (row != 0) rows.back().end_sample = first + overhang;
     rows.push_back({first, visit.end_sample});
-    powers.resize(rows.size() * width, unknown);
     if (waterfall.rows[row].spectra == 0) continue;
-    const std::span<float> cells = std::span(powers).last(width);
+    const std::span<float> cells = std::span(powers).subspan((rows.size() - 1) * width, width);
     for (std::size_t column = 0; column < waterfall.columns; ++column) {
-      float& cell = cells[column_of(column * waterfall.bins_per_column)];
+      float& cell = cells[targets[column]];
       cell = std::max(cell, waterfall.power[row * waterfall.columns + column]);
     }
   }
@@ -97,10 +104,10 @@ void Survey::add(const Spectrum& spectrum, const Visit& visit) {
 
   const Spectrum::Density& density = spectrum.density;
   hits.resize(settings.density_levels * width);
-  for (std::size_t column = 0; column < density.columns; ++column) {
-    const std::size_t target = column_of(column * density.bins_per_column);
-    for (std::size_t level = 0; level < settings.density_levels; ++level) {
-      hits[level * width + target] += density.hits[level * density.columns + column];
+  targets = targets_of(density);
+  for (std::size_t level = 0; level < settings.density_levels; ++level) {
+    for (std::size_t column = 0; column < density.columns; ++column) {
+      hits[level * width + targets[column]] += density.hits[level * density.columns + column];
     }
   }
 
@@ -172,10 +179,13 @@ Survey::Grid Survey::waterfall(std::size_t lines) const {
 Survey::Grid Survey::density() const {
   Grid grid = empty_grid(*this, hits.size() / columns());
   std::vector<double> totals(grid.columns);
-  for (std::size_t cell = 0; cell < hits.size(); ++cell) totals[cell % grid.columns] += hits[cell];
-  for (std::size_t cell = 0; cell < hits.size(); ++cell) {
-    const double total = totals[cell % grid.columns];
-    if (total != 0) grid.cells[cell] = static_cast<float>(hits[cell] / total);
+  for (std::size_t first = 0; first < hits.size(); first += grid.columns) {
+    for (std::size_t i = 0; i < grid.columns; ++i) totals[i] += hits[first + i];
+  }
+  for (std::size_t first = 0; first < hits.size(); first += grid.columns) {
+    for (std::size_t i = 0; i < grid.columns; ++i) {
+      if (totals[i] != 0) grid.cells[first + i] = static_cast<float>(hits[first + i] / totals[i]);
+    }
   }
   return grid;
 }
