@@ -18,7 +18,12 @@ floats quick_log2(floats x) {
 // A work-item owns some bins of one share of the totals: their sum, its error, max and min.
 // Once the max has passed HUGE_POWER the sum is kept times HUGE_SCALE, so that it cannot overflow.
 kernel void fold(global const floats* restrict powers, uint runs, global floats* restrict totals,
+#if ITEMS == 1
+                 global bytes* restrict levels, uint uncounted) {
+  levels += (size_t)uncounted * (PITCH / WIDTH);
+#else
                  global bytes* restrict levels) {
+#endif
   const size_t bin = get_global_id(0) % (PITCH / WIDTH), share = get_global_id(0) / (PITCH / WIDTH);
   if (share >= SHARES) return;
   const size_t row = PITCH / WIDTH, plane = SHARES * row;

@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <bit>
 #include <limits>
+#include <utility>
 
 #include "opencl/memory.hpp"
 #include "opencl/status.hpp"
@@ -26,12 +27,23 @@ constexpr std::size_t most_float_steps = 128;
 /// See `fold` in totals.cl.
 constexpr float huge_power = 0x1p80F, huge_scale = 0x1p-48F;
 
+cl_uint number(std::size_t value) {
+  return static_cast<cl_uint>(value);
+}
+
 std::size_t fold_width(const Device& device) {
   return is_cpu(device) ? 16 : 4;
 }
 
 std::size_t row_width(const Device& device) {
   return is_cpu(device) ? 64 : 1;
+}
+
+/// A CPU must bring all the counts into its caches each time, so frames wait until their levels,
+/// of a byte each, take as much memory as the counts do.
+std::size_t frames_worth_counting(const Device& device, const Spectrum& spectrum) {
+  const std::size_t column_bytes = (spectrum.settings.density_levels + 1) * sizeof(cl_uint);
+  return is_cpu(device) ? ceil_div(column_bytes, spectrum.density.bins_per_column) : 1;
 }
 
 /// Counts are wide and many, so they are not copied along with the rest of a result.
@@ -154,7 +166,7 @@ void Totals::clear_counters() {
   fill(traces_, std::numeric_limits<float>::infinity(), 3 * plane, plane);
   fill(hits_, 0);
   fill(invalid_, 0);
-  undrained_ = 0;
+  undrained_ = uncounted_ = 0;
 }
 
 void Totals::reset() {
@@ -198,26 +210,21 @@ void Totals::launch(const Data& samples, const Frames& frames, std::uint64_t pos
   const std::size_t pitch = transform.pitch();
   const bool counts = empty_.density.columns > 0;
   reserve(powers_, frames.runs() * (transform.accumulates() ? 3 : 1) * pitch * sizeof(float));
-  reserve(levels_, counts ? frames.count() * pitch : 0);
+  const std::size_t enough = counts ? frames_worth_counting(device_, empty_) : 0;
+  if ((uncounted_ + frames.count()) * pitch > levels_.bytes) count_levels();
+  reserve(levels_, counts ? std::max(frames.count(), enough) * pitch : 0);
   transform.enqueue(samples, frames, position, arguments_, powers_.memory.get(),
                     levels_.memory.get(), invalid_.memory.get());
   opencl::keep_order(device_);
 
-  const auto number = [](std::size_t value) { return static_cast<cl_uint>(value); };
   const std::size_t small_group = std::min<std::size_t>(group_, 64);
   const opencl::Kernel& fold = armed != nullptr ? armed->fold : fold_;
+  const cl_uint uncounted = number(uncounted_);
+  if (group_ == 1) fold.set(4, sizeof uncounted, &uncounted);
   run(fold.with(powers_.memory, number(frames.runs()), traces_.memory, levels_.memory),
       shares_ * pitch / fold_width(device_), small_group);
-  if (counts) {
-    // A group that counts in local memory must have enough to count to be worth clearing it.
-    const std::size_t span =
-        group_ == 1
-            ? ceil_div(frames.count(), hit_shares_)
-            : std::max(ceil_div(frames.count(), ceil_div(8 * device_.info().compute_units, tiles_)),
-                       ceil_div<std::size_t>(1024, empty_.density.bins_per_column));
-    run(count_levels_.with(levels_.memory, number(frames.count()), number(span), hits_.memory),
-        tiles_ * ceil_div(frames.count(), span) * group_, group_);
-  }
+  if (counts) uncounted_ += frames.count();
+  if (uncounted_ >= enough) count_levels();
   if (empty_.waterfall.columns > 0) {
     const std::size_t slices =
         std::min(std::bit_floor(ceil_div(frames.runs_per_row(), 4)), ceil_div(group_, 8));
@@ -226,6 +233,18 @@ void Totals::launch(const Data& samples, const Frames& frames, std::uint64_t pos
                       number(frames.runs_per_row()), number(slices), waterfall_.memory),
         frames.rows * ceil_div(empty_.mean.size(), row_width(device_)) * slices, group_);
   }
+}
+
+void Totals::count_levels() {
+  const std::size_t frames = std::exchange(uncounted_, 0);
+  if (frames == 0) return;
+  // A group that counts in local memory must have enough to count to be worth clearing it.
+  const std::size_t span =
+      group_ == 1 ? ceil_div(frames, hit_shares_)
+                  : std::max(ceil_div(frames, ceil_div(8 * device_.info().compute_units, tiles_)),
+                             ceil_div<std::size_t>(1024, empty_.density.bins_per_column));
+  run(count_levels_.with(levels_.memory, number(frames), number(span), hits_.memory),
+      tiles_ * ceil_div(frames, span) * group_, group_);
 }
 
 void Totals::add(Data samples, std::size_t frames, std::uint64_t position) {
@@ -253,8 +272,8 @@ void Totals::add(Data samples, std::size_t frames, std::uint64_t position) {
 
 void Totals::halve_waterfall() {
   drain();
-  run(halve_rows_.with(waterfall_.memory, static_cast<cl_uint>(rows_.size())),
-      empty_.waterfall.columns, std::min<std::size_t>(device_.info().max_group_size, 16));
+  run(halve_rows_.with(waterfall_.memory, number(rows_.size())), empty_.waterfall.columns,
+      std::min<std::size_t>(device_.info().max_group_size, 16));
   std::vector<Row> halved;
   for (std::size_t row = 0; row < rows_.size(); ++row) {
     if (row % 2 == 0) halved.push_back({rows_[row].first_sample});
@@ -298,6 +317,7 @@ void Totals::drain() {
 }
 
 void Totals::drain_hits() {
+  count_levels();
   read(hits_, tiled_hits_);
   const std::size_t levels = empty_.settings.density_levels, columns = empty_.density.columns;
   const auto add_level = [&](std::size_t level) {

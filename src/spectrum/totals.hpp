@@ -49,6 +49,7 @@ class Totals {
   const Framewise* framewise() const;
   Frames next_launch(std::size_t frames) const;
   void launch(const Data& samples, const Frames& frames, std::uint64_t position);
+  void count_levels();
   void run(const opencl::Kernel& kernel, std::size_t items, std::size_t group) const;
   void reserve(Store& store, std::size_t bytes);
   void fill(const Store& store, float value, std::size_t first = 0, std::size_t count = 0) const;
@@ -82,6 +83,8 @@ class Totals {
   /// Room for a copy of `hits_`.
   std::vector<cl_uint> tiled_hits_;
   std::uint64_t undrained_ = 0, per_row_ = 1;
+  /// The frames that wait in `levels_` to be counted.
+  std::size_t uncounted_ = 0;
   /// Without a waterfall, all frames are in one row.
   std::vector<Row> rows_;
 };
