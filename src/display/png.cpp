@@ -17,7 +17,7 @@ namespace {
 
 using namespace std::string_literals;
 
-/// A strip cannot refer to the one before it, which costs under 1% at this size.
+/// A strip cannot refer to the one before it, which costs about 1% at this size.
 constexpr std::size_t strip_pixels = 128 << 10;
 
 std::string big_endian(std::uint32_t number) {
