@@ -47,8 +47,13 @@ std::size_t frames_worth_counting(const Device& device, const Spectrum& spectrum
 }
 
 /// Counts are wide and many, so they are not copied along with the rest of a result.
-Spectrum without_hits(Spectrum spectrum) {
-  spectrum.density.hits = std::vector<std::uint64_t>();
+Spectrum without_hits(const AnalyserSettings& settings) {
+  // One level gives the same columns, and spares filling megabytes.
+  AnalyserSettings few_levels = settings;
+  few_levels.density_levels = std::min<std::size_t>(settings.density_levels, 1);
+  Spectrum spectrum = empty_spectrum(few_levels);
+  spectrum.settings = settings;
+  spectrum.density.hits.clear();
   return spectrum;
 }
 
@@ -57,7 +62,7 @@ Spectrum without_hits(Spectrum spectrum) {
 Totals::Totals(const Device& device, const AnalyserSettings& settings,
                const std::vector<Stage>& load_stages)
     : device_(device),
-      empty_(without_hits(empty_spectrum(settings))),
+      empty_(without_hits(settings)),
       load_stages_(load_stages),
       transform_(device, settings, load_stages),
       shares_(

@@ -22,5 +22,19 @@ TEST(Survey, JoiningRowsKeepsEveryPeakAtItsTime) {
   }
 }
 
+TEST(Survey, TheFirstVisitAndLaterOnesAddUpAlike) {
+  Survey survey{.settings = {.fft_size = 16, .overlap = 0, .density_levels = 2, .max_columns = 2},
+                .extent = {.end_sample = 64}};
+  const Spectrum seen{.settings = survey.settings,
+                      .spectra = 1,
+                      .density = {2, 8, {1, 3, 7, 5}},
+                      .waterfall = {2, 8, {{0, 0}, {16, 1}}, {0, 0, 4, 9}}};
+  survey.add(seen, {.end_sample = 32});
+  survey.add(seen, {.end_sample = 64, .offset = 32});
+  EXPECT_EQ(survey.hits, (std::vector<std::uint64_t>{2, 6, 14, 10}));
+  // Nothing is known of a row without a valid spectrum.
+  EXPECT_EQ(survey.powers, (std::vector<float>{-1, -1, 4, 9, -1, -1, 4, 9}));
+}
+
 }  // namespace
 }  // namespace grism::io

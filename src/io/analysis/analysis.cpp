@@ -60,10 +60,13 @@ class Periods {
 
   std::uint64_t end() const { return first_ + std::llround((count_ + 1) * samples_); }
 
-  void add(Spectrum spectrum, const Survey::Visit& visit) {
-    spectrum.density = {};
-    spectrum.waterfall = {};
+  /// Copies only the traces, and leaves the spectrum as it was.
+  void add(Spectrum& spectrum, const Survey::Visit& visit) {
+    Spectrum::Density density = std::exchange(spectrum.density, {});
+    Spectrum::Waterfall waterfall = std::exchange(spectrum.waterfall, {});
     period_.survey.add(spectrum, visit);
+    spectrum.density = std::move(density);
+    spectrum.waterfall = std::move(waterfall);
   }
 
   void report(const Analysis& so_far, std::uint64_t position) {
@@ -202,8 +205,8 @@ class Run {
       result.values = before_overhang->values;
       result.clipped_values = before_overhang->clipped_values;
     }
-    survey_.add(result, visit_);
-    if (periods_ != nullptr) periods_->add(std::move(result), visit_);
+    if (periods_ != nullptr) periods_->add(result, visit_);
+    survey_.add(std::move(result), visit_);
     analyser_->reset();
     // A sweep may make millions of visits, each with a row, and a picture shows a few hundred.
     if (!exact_rows_) survey_.limit_rows(std::max<std::size_t>(4 * settings_.waterfall_rows, 2048));

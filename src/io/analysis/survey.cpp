@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <utility>
 
 #include "spectrum/frames.hpp"
 #include "support/arithmetic.hpp"
@@ -71,7 +72,7 @@ const Survey::Bin& Survey::peak() const {
   return *std::ranges::max_element(bins, {}, &Bin::mean);
 }
 
-void Survey::add(const Spectrum& spectrum, const Visit& visit) {
+void Survey::add(Spectrum spectrum, const Visit& visit) {
   quality.add(spectrum);
   noise_bandwidth_bins = spectrum.noise_bandwidth_bins;
   const std::size_t width = columns(), shared = bins_per_column();
@@ -85,16 +86,25 @@ void Survey::add(const Spectrum& spectrum, const Visit& visit) {
     return targets;
   };
 
-  const Spectrum::Waterfall& waterfall = spectrum.waterfall;
+  // The first grid is taken over if its columns are the survey's, as fresh memory is slow to fill.
+  const auto fits = [&](const auto& grid) {
+    return visit.shift == extent.lowest_shift && grid.bins_per_column == shared &&
+           grid.columns == width;
+  };
+
+  Spectrum::Waterfall& waterfall = spectrum.waterfall;
   const std::size_t overhang = settings.span() - settings.hop();
   std::vector<std::size_t> targets = targets_of(waterfall);
+  const bool taken = powers.empty() && fits(waterfall);
+  if (taken) powers = std::move(waterfall.power);
   powers.resize((rows.size() + waterfall.rows.size()) * width, unknown);
   for (std::size_t row = 0; row < waterfall.rows.size(); ++row) {
     const std::uint64_t first = visit.offset + waterfall.rows[row].first_sample;
     if (row != 0) rows.back().end_sample = first + overhang;
     rows.push_back({first, visit.end_sample});
-    if (waterfall.rows[row].spectra == 0) continue;
     const std::span<float> cells = std::span(powers).subspan((rows.size() - 1) * width, width);
+    if (waterfall.rows[row].spectra == 0) std::ranges::fill(cells, unknown);
+    if (waterfall.rows[row].spectra == 0 || taken) continue;
     for (std::size_t column = 0; column < waterfall.columns; ++column) {
       float& cell = cells[targets[column]];
       cell = std::max(cell, waterfall.power[row * waterfall.columns + column]);
@@ -102,7 +112,8 @@ void Survey::add(const Spectrum& spectrum, const Visit& visit) {
   }
   if (spectrum.spectra == 0) return;
 
-  const Spectrum::Density& density = spectrum.density;
+  Spectrum::Density& density = spectrum.density;
+  if (hits.empty() && fits(density)) hits = std::exchange(density, {}).hits;
   hits.resize(settings.density_levels * width);
   targets = targets_of(density);
   for (std::size_t level = 0; level < settings.density_levels; ++level) {

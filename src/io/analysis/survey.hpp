@@ -38,7 +38,7 @@ struct Survey {
     std::vector<float> cells;
   };
 
-  void add(const Spectrum& spectrum, const Visit& visit);
+  void add(Spectrum spectrum, const Visit& visit);
   /// Adds the survey of a later part, which has the same settings and extent.
   void merge(const Survey& later);
   /// If there are more rows than `most`, joins the briefest with their neighbours.
