@@ -12,9 +12,11 @@ namespace {
 /// A counter has 16 bits for the groups of one chunk.
 constexpr std::size_t most_groups = 0xFFFF;
 /// In 32nds of `Limits::chain_bytes`: one step, and how far the last pass trails the first beyond
-/// the chunks that it must wait for. Groups seldom wait if that is more than runs at a time, but a
-/// large chunk leaves less of the cache for it.
-constexpr std::size_t step_share = 1, slack_share = 20, large_chunk_slack_share = 6;
+/// the chunks that it must wait for. Groups seldom wait if that is more than runs at a time. But a
+/// large chunk leaves less of the cache for it, and so does a stage that accesses memory, since it
+/// gives the cache no hint.
+constexpr std::size_t step_share = 1, slack_share = 20, large_chunk_slack_share = 6,
+                      unhinted_slack_share = 10;
 
 std::span<Pass> passes_of(Schedule& schedule, const Chain& chain) {
   return std::span(schedule.passes).subspan(chain.begin, chain.length());
@@ -29,6 +31,11 @@ std::size_t handed_bytes(std::span<const Pass> passes) {
     most = std::max(most, job.real ? bytes / 2 : bytes);
   }
   return most;
+}
+
+/// Whether no stage does the first loads or the last stores.
+bool ends_in_memory(std::span<const Pass> passes) {
+  return passes.front().in.layers.front().memory && passes.back().out.layers.front().memory;
 }
 
 /// The slowest loop within one member, unless a group's lines run along it.
@@ -107,8 +114,10 @@ class Joiner {
       ++chain.chunk;
     }
     const std::size_t chunk_bytes = chain.chunk * unit_bytes;
-    const std::size_t slack_bytes =
-        room * (4 * chunk_bytes > room ? large_chunk_slack_share : slack_share) / 32;
+    const std::size_t share = 4 * chunk_bytes > room   ? large_chunk_slack_share
+                              : ends_in_memory(passes) ? slack_share
+                                                       : unhinted_slack_share;
+    const std::size_t slack_bytes = room * share / 32;
     chain.steps_a_chunk = std::bit_floor(ceil_div(chunk_bytes, step_bytes));
     chain.lag = chain.steps_a_chunk +
                 ceil_div(slack_bytes * chain.steps_a_chunk, chunk_bytes * (chain.length() - 1));
@@ -136,8 +145,7 @@ void chain_passes(Schedule& schedule, Chooser& chooser, bool in_place) {
   if (member_bytes * schedule.slice <= room / 6) joiner.join(whole, false);
   if (member_bytes * schedule.slice <= 2 * room) return;
   // A stage that accesses memory might read one member where another has been written.
-  const bool members_apart = !in_place || (passes.front().in.layers.front().memory &&
-                                           passes.back().out.layers.front().memory);
+  const bool members_apart = !in_place || ends_in_memory(passes);
   // Scratch is a ring of several members, all of which the cache must hold.
   const std::size_t largest = schedule.region_bytes.empty() ? room : room / 2;
   if (member_bytes <= largest && members_apart && joiner.join(whole, true)) return;

@@ -183,6 +183,11 @@ Chooser::Options<std::vector<Scheme>> Chooser::chains(const std::vector<Job>& jo
       if (cycles < 1.1 * pass_cost(job)) sizes.insert(scheme.items);
     }
   }
+  // Where the cache has room to spare, chains beat the passes apart by more than the model expects.
+  double chunk_bytes = jobs.front().point_bytes();
+  for (const Job& job : jobs) chunk_bytes *= job.length * job.height;
+  if (in_chunks && 4 * chunk_bytes <= limits_.chain_bytes) found[0].cost *= 1.5;
+
   const auto weigh = [&](const std::vector<Scheme>& chained) {
     const auto known = std::ranges::find(found, chained, &Option<std::vector<Scheme>>::value);
     if (known != found.end()) return known->cost;
