@@ -69,7 +69,7 @@ StackFilter image::stack_deconvolution(const Device& device, const ImageFormat& 
     // A cut's influence travels two radii an iteration, but fades long before it gets that far.
     recipe.halo = radii_times(*weights, 2 * std::min<std::size_t>(how.iterations, 4));
     recipe.arrays =
-        4 + (how.method == Deconvolution::Method::accelerated ? 1 : 0) + (how.until > 0 ? 1 : 0);
+        4 + (how.method == Deconvolution::Method::accelerated ? 2 : 0) + (how.until > 0 ? 1 : 0);
     recipe.margin = [=](const FilterJob& job) { return richardson_lucy_margin(job, *weights); };
     recipe.compile = [=](const FilterJob& job) {
       return richardson_lucy_filter(device, job, *weights, how);

@@ -39,15 +39,17 @@ Stage divide(const FilterJob& job, bool judged) {
 }
 
 /// With momentum, an iteration starts from a point beyond the `latest` estimate, along the step
-/// from the older one in `buffer`. That point stays positive, since no product brings a pixel back
-/// from 0. It is computed wherever it is needed: a stage that updates two arrays makes a GPU wait
-/// for each.
+/// from the `older` one. That point stays positive, since no product brings a pixel back from 0.
+/// It is computed wherever it is needed, and the result goes to a third array: if a stage wrote to
+/// an array that it reads, a GPU would wait for each load in turn.
 Stage with_momentum(const FilterJob& job, std::string name, const std::string& code) {
-  const std::string ahead = fmt::format(
-      "const REAL now = latest[offset], ahead = fmax(now + momentum * (now - {}), now / 4);\n",
-      element);
+  const std::string ahead =
+      "const REAL now = latest[offset];\n"
+      "const REAL ahead = fmax(now + momentum * (now - older[offset]), now / 4);\n";
+  const std::string unchanging = fmt::format("restrict {}", job.real_name());
   return job.stage(std::move(name), ahead + code)
-      .buffer(fmt::format("restrict {}", job.real_name()), "latest")
+      .buffer(unchanging, "latest")
+      .buffer(unchanging, "older")
       .scalar(job.real_name(), "momentum");
 }
 
@@ -91,6 +93,7 @@ class RichardsonLucy {
         estimate_(device, job.work_bytes()),
         ratio_(device, job.work_bytes()),
         older_(accelerated() ? Buffer(device, job.work_bytes()) : estimate_),
+        next_(accelerated() ? Buffer(device, job.work_bytes()) : estimate_),
         scratch_(device,
                  std::max({blur_.scratch_bytes(), correct_.scratch_bytes(), std::size_t{1}})) {
     if (how.until > 0)
@@ -135,8 +138,8 @@ class RichardsonLucy {
     std::vector<Argument> arguments = plain;
     if (accelerated()) {
       const auto k = static_cast<double>(done);
-      arguments =
-          run.arguments({{"latest", estimate_}, {"momentum", std::max(k - 1, 0.0) / (k + 2)}});
+      arguments = run.arguments(
+          {{"latest", estimate_}, {"older", older_}, {"momentum", std::max(k - 1, 0.0) / (k + 2)}});
     }
     // A flat estimate blurs to 1, so the first ratio is the image, extended by the edge rule.
     if (done == 0 && extend_) {
@@ -144,10 +147,11 @@ class RichardsonLucy {
     } else {
       std::vector<Argument> judged = arguments;
       if (misfit_) judged.emplace_back("misfit", misfit_->first);
-      blur_.enqueue(older_, ratio_, judged, scratch_);
+      blur_.enqueue(estimate_, ratio_, judged, scratch_);
     }
-    correct_.enqueue(ratio_, older_, arguments, scratch_);
-    std::swap(estimate_, older_);
+    correct_.enqueue(ratio_, next_, arguments, scratch_);
+    std::swap(older_, estimate_);
+    std::swap(estimate_, next_);
     // The margin wraps around, so that first correction mixed opposite edges there.
     if (done == 0 && continue_) continue_->enqueue(estimate_, estimate_, plain);
   }
@@ -168,8 +172,9 @@ class RichardsonLucy {
   Deconvolution how_;
   Convolver blur_, correct_, pack_;
   std::optional<Convolver> extend_, continue_;
-  /// Each iteration overwrites `older_`, and the two then swap. Without momentum they are one.
-  Buffer estimate_, ratio_, older_, scratch_;
+  /// An iteration writes `next_`, and the three estimates then move up. Without momentum they are
+  /// one.
+  Buffer estimate_, ratio_, older_, next_, scratch_;
   std::optional<std::pair<Buffer, Survey>> misfit_;
 };
 
