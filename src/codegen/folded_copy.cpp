@@ -19,6 +19,8 @@ class FoldedCopy : Copy {
     w_.line("{{\nconst int w = 0;");
     declare_line(w_, true);
     side_.declare_coordinates();
+    if (const auto& memory = view_.layers.front().memory; memory && is_packed())
+      declare_numbers(*memory);
     w_.line("#pragma clang loop vectorize(disable) unroll(disable)");
     sweep_.loads ? load_squares() : store_rows();
     w_.close();
@@ -30,14 +32,53 @@ class FoldedCopy : Copy {
   }
   Index element(std::string text) const { return {std::move(text), 0, w_.job().length - 1}; }
 
-  /// Layers take one element at a time, and the compiler joins neighbours in `staged`.
+  /// Whether the line is plain memory of neighbouring x, y pairs, which move as whole vectors.
+  /// Layers take one element at a time, and the compiler joins only some of those.
+  bool is_packed() const {
+    const std::optional<plan::Storage>& memory = view_.layers.front().memory;
+    const plan::Dimension& line = w_.pass.line;
+    return view_.layers.size() == 1 && memory && !view_.reducer && !memory->planar &&
+           !memory->half && memory->strides[line.axis] == 1 &&
+           (sweep_.frequency_side ? line.frequency_step : line.time_step) == 1;
+  }
+
+  void declare_numbers(const plan::Storage& memory) {
+    side_.declare_coordinates("x");
+    w_.line("{0} numbers = ({0})({1} + {2});",
+            sweep_.loads ? "global const real_t*" : "global real_t*", memory.buffers().front().name,
+            memory.offset());
+  }
+
   void store_rows() {
     w_.line("for (int t = 0; t < {}; ++t) {{", rows_);
     w_.line("const point_t point = grism_get(tile, {});", place());
     w_.line("lane_t staged[2] = {{point.x, point.y}};\ngrism_zip(staged);");
+    if (is_packed()) {
+      w_.line("vstore{0}(staged[0], 2 * t, numbers);\nvstore{0}(staged[1], 2 * t + 1, numbers);",
+              lanes_);
+    } else {
+      open_lanes("lane");
+      side_.put("((real2_t*)staged)[lane]", element(fmt::format("t * {} + lane", lanes_)));
+      w_.close();
+    }
+    w_.close();
+  }
+
+  /// Puts the elements from `start` on of part `i` into `staged`.
+  void load_neighbours(bool ragged) {
+    w_.line("lane_t staged[2] = {{0}};");
+    if (is_packed()) {
+      w_.line("if (start + {} <= {}) {{", lanes_, rows_);
+      w_.line("global const real_t* from = numbers + 2 * (i * {} + start);", rows_);
+      w_.line("staged[0] = vload{0}(0, from);\nstaged[1] = vload{0}(1, from);", lanes_);
+      if (!ragged) return w_.close();
+      w_.line("}} else {{");
+    }
     open_lanes("lane");
-    side_.put("((real2_t*)staged)[lane]", element(fmt::format("t * {} + lane", lanes_)));
-    w_.close(2);
+    if (ragged) w_.line("if (start + lane >= {}) break;", rows_);
+    w_.line("((real2_t*)staged)[lane] = {};",
+            side_.fetch(element(fmt::format("i * {} + start + lane", rows_))));
+    w_.close(is_packed() ? 2 : 1);
   }
 
   void load_squares() {
@@ -45,12 +86,7 @@ class FoldedCopy : Copy {
     w_.line("for (int start = 0; start < {}; start += {}) {{", rows_, lanes_);
     w_.line("point_t v[{}];", lanes_);
     open_lanes("i");
-    w_.line("lane_t staged[2] = {{0}};");
-    open_lanes("lane");
-    if (ragged) w_.line("if (start + lane >= {}) break;", rows_);
-    w_.line("((real2_t*)staged)[lane] = {};",
-            side_.fetch(element(fmt::format("i * {} + start + lane", rows_))));
-    w_.close();
+    load_neighbours(ragged);
     w_.line("grism_unzip(staged);\nv[i] = grism_point(staged[0], staged[1]);");
     w_.close();
     w_.call({lanes_, inverse});
@@ -91,6 +127,7 @@ class FoldedCopy : Copy {
     }));
   }
 
+  const plan::View& view_ = sweep_.loads ? w_.pass.in : w_.pass.out;
   const std::size_t lanes_ = w_.scheme().fold, rows_ = sweep_.tasks;
 };
 

@@ -277,13 +277,23 @@ std::string group_attribute(const plan::Pass& pass) {
 }
 
 std::string lone_body(const plan::Pass& pass, const std::string& sweeps) {
-  return fmt::format(
-      "const index_t first = slice_first;\nconst uindex_t count = slice_count;\n"
-      "const uindex_t group = {};\n{}{}",
-      pass.backwards ? "get_num_groups(0) - 1 - get_group_id(0)" : "get_group_id(0)",
-      pass.out.reducer ? "const uindex_t group_terms = slice_terms, group_series = slice_series;\n"
-                       : "",
-      sweeps);
+  std::string text = "const index_t first = slice_first;\nconst uindex_t count = slice_count;\n";
+  const char* place =
+      pass.backwards ? "get_num_groups(0) - 1 - get_group_id(0)" : "get_group_id(0)";
+  if (pass.turns > 1) {
+    // Such a group has one line.
+    return fmt::format(
+        "{0}const uindex_t start = ({1}) * {2}, end = min(start + {2}, (uindex_t)({3}));\n"
+        "for (uindex_t group = start; group < end; ++group) {{\n{4}}}\n",
+        text, place, pass.turns,
+        pass.sliced ? Sum().add("count", pass.lines(1)).text() : std::to_string(pass.lines(1)),
+        sweeps);
+  }
+  text += fmt::format("const uindex_t group = {};\n", place);
+  if (pass.out.reducer) {
+    text += "const uindex_t group_terms = slice_terms, group_series = slice_series;\n";
+  }
+  return text + sweeps;
 }
 
 }  // namespace

@@ -60,10 +60,10 @@ void declare_prefetches(Writer& w) {
   const std::size_t bytes = w.job().length * w.scheme().lines * w.job().point_bytes();
   const auto ahead = static_cast<int>(ceil_div(least_bytes_ahead, bytes));
   for (const Target& target : targets_of(w)) {
-    w.line("ulong {} = (ulong){};\n{{", target.name, target.buffer);
-    w.line("const uindex_t group = {} + {};",
-           w.pass.backwards ? "get_num_groups(0) - 1 - get_group_id(0)" : "get_group_id(0)",
+    w.line("ulong {} = (ulong){};", target.name, target.buffer);
+    w.line("const uindex_t {}_group = group + {};", target.name,
            (w.pass.backwards ? -1 : 1) * (target.loads ? ahead : ahead - 1));
+    w.line("{{\nconst uindex_t group = {}_group;", target.name);
     w.line("const int w = 0;");
     declare_line(w, true);
     (target.loads ? Side::in(w) : Side::out(w)).declare_coordinates("x");

@@ -108,6 +108,10 @@ void Schedule::fix_kernels(const Limits& limits, bool in_place) {
   for (Pass& pass : passes) {
     pass.tile = arrange_tile(pass.job, pass.scheme, limits);
     pass.fills_unit = 2 * pass.tile.points * pass.job.point_bytes() > limits.unit_local_bytes;
+    if (pass.scheme.fold > 1 && !pass.out.reducer) {
+      constexpr std::size_t points_a_group = 2048;
+      pass.turns = ceil_div(points_a_group, pass.job.length);
+    }
     pass.wide_indices = wide_indices;
     pass.ptx = limits.ptx;
     pass.in_place = in_place;
@@ -128,7 +132,8 @@ std::vector<Chain> Schedule::launches() const {
 std::size_t Schedule::groups(const Chain& launch, std::size_t count) const {
   std::size_t in_step = 0;
   for (std::size_t i = launch.begin; i < launch.end; ++i) {
-    in_step += launch.chunk == 0 ? passes[i].groups(count) : launch.step_groups(passes[i]);
+    in_step += launch.chunk == 0 ? ceil_div(passes[i].groups(count), passes[i].turns)
+                                 : launch.step_groups(passes[i]);
   }
   const std::size_t ramp = (launch.length() - 1) * launch.lag;
   return in_step * (launch.chunks(count) * launch.steps_a_chunk + ramp);

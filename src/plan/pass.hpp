@@ -46,6 +46,8 @@ struct Pass {
   bool fills_unit = false;
   /// The last group takes the first lines.
   bool backwards = false;
+  /// A CPU's work-group does the work of this many in turn, since starting one has its cost.
+  std::size_t turns = 1;
   /// On a GPU, a group prefetches the input of the one that starts this many after it, unless 0.
   std::size_t prefetch_distance = 0;
   bool wide_indices = false, ptx = false;

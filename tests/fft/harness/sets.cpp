@@ -44,9 +44,9 @@ class Draw {
     return circumstances({problem, {.lanes = 1, .local_bytes = 16 << 10}});
   }
 
-  /// A few complex lines whose length is a multiple of a vector's, which a CPU may fold.
+  /// Complex lines whose length is a multiple of a vector's, which a CPU may fold.
   Trial folded() {
-    Problem problem = Problem::complex({4 * length(scale(4, 250))}).batch(between(1, 5));
+    Problem problem = Problem::complex({4 * length(scale(4, 250))}).batch(scale(1, 70));
     problem.precision = precision();
     problem.direction = static_cast<Direction>(between(0, 1));
     if (chance(40)) problem.scaling = Scaling::by_n;
