@@ -14,7 +14,7 @@ using Tunings = std::map<std::string, plan::Tuning>;
 /// Empty if the text is damaged, or of a later version.
 std::optional<Tunings> parse_tunings(const std::string& text);
 
-/// `$XDG_CONFIG_HOME/grism/tuning.tsv`. Its format is in docs/performance.md.
+/// `$XDG_CONFIG_HOME/grism/tuning.tsv`. Its format is in docs/tuning.md.
 std::filesystem::path tuning_path();
 
 /// The file's answers for this device. Plans are right without any, so a missing or unreadable
