@@ -1,11 +1,12 @@
 #include "display/canvas.hpp"
 
 #include <cairo.h>
+#include <png.h>
 
 #include <algorithm>
 #include <numbers>
+#include <vector>
 
-#include "display/png.hpp"
 #include "support/fail.hpp"
 
 namespace grism::display {
@@ -155,9 +156,26 @@ Colour Canvas::pixel(std::size_t x, std::size_t y) const {
 std::string Canvas::png() const {
   check(cairo_status(cairo_.get()));
   cairo_surface_t* surface = cairo_get_target(cairo_.get());
-  const std::size_t width = cairo_image_surface_get_width(surface);
-  // Rows of 32-bit pixels need no padding.
-  return png_of({row_of(cairo_.get(), 0), width * cairo_image_surface_get_height(surface)}, width);
+  // Cairo's own writer takes longer than the analysis of gigabytes.
+  png_image image = {.version = PNG_IMAGE_VERSION,
+                     .width = static_cast<png_uint_32>(cairo_image_surface_get_width(surface)),
+                     .height = static_cast<png_uint_32>(cairo_image_surface_get_height(surface)),
+                     .format = PNG_FORMAT_RGB,
+                     .flags = PNG_IMAGE_FLAG_FAST};
+  std::vector<png_byte> colours(PNG_IMAGE_SIZE(image));
+  auto colour = colours.begin();
+  for (std::size_t y = 0; y < image.height; ++y) {
+    for (const Colour pixel : std::span(row_of(cairo_.get(), y), image.width)) {
+      *colour++ = pixel >> 16, *colour++ = pixel >> 8, *colour++ = pixel;
+    }
+  }
+  std::string file(PNG_IMAGE_PNG_SIZE_MAX(image), '\0');
+  png_alloc_size_t size = file.size();
+  if (png_image_write_to_memory(&image, file.data(), &size, 0, colours.data(), 0, nullptr) == 0) {
+    fail(Error::Kind::io, "cannot encode the picture: {}", image.message);
+  }
+  file.resize(size);
+  return file;
 }
 
 }  // namespace grism::display

@@ -6,9 +6,7 @@
 #include <set>
 
 #include "display/canvas.hpp"
-#include "display/png.hpp"
 #include "display/units.hpp"
-#include "io/images/codecs.hpp"
 
 namespace grism::display {
 namespace {
@@ -94,24 +92,6 @@ TEST(Canvas, TextThatIsNotUtf8DoesNotSpoilThePicture) {
   Canvas canvas(100, 20, 0);
   EXPECT_GT(canvas.text({0, 10}, "caf\xE9.cu8", {.colour = 0xFFFFFF}), 0);
   EXPECT_TRUE(canvas.png().starts_with("\x89PNG"));
-}
-
-TEST(Png, LibpngReadsBackEveryPixelHoweverTheRowsFallIntoStrips) {
-  std::mt19937 random(1);
-  constexpr std::size_t sizes[][2] = {{1, 1}, {512, 512}, {1001, 300}, {140000, 2}};
-  for (const auto& [width, height] : sizes) {
-    // Noise, which cannot be compressed, and then a pattern, which can.
-    std::vector<Colour> pixels(width * height);
-    std::vector<std::byte> expected;
-    for (std::size_t i = 0; i < pixels.size(); ++i) {
-      pixels[i] = 2 * i < pixels.size() ? random() : i % 7 * 0x102030;
-      for (const int shift : {16, 8, 0})
-        expected.push_back(static_cast<std::byte>(pixels[i] >> shift));
-    }
-    const Image image = io::decode_png(png_of(pixels, width));
-    EXPECT_EQ(image.format.shape, (Shape{height, width}));
-    EXPECT_TRUE(image.bytes == expected) << width;
-  }
 }
 
 TEST(Ruler, EveryLabelReadsTheValueAtItsPixel) {
