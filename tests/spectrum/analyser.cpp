@@ -124,9 +124,10 @@ TEST(Uploader, PassesOnEveryWholeSampleInOrderFromAnyMemory) {
       taken += 6 * samples;
     });
     std::size_t pushed = 0;
-    for (const std::size_t end : {600, 18 << 20, 21 << 20, 30 << 20, 40 << 20}) {
+    for (const std::size_t end : {600, 20 << 20, 30 << 20, 33 << 20, 40 << 20}) {
       // That is less than some of these pushes take, and more than others.
-      uploader.expect(from.subspan(pushed).first(std::min<std::size_t>(10 << 20, end)));
+      uploader.expect(
+          from.subspan(pushed).first(std::min<std::size_t>(10 << 20, from.size() - pushed)));
       uploader.push(from.first(end).subspan(std::exchange(pushed, end)));
     }
     uploader.flush();
