@@ -36,10 +36,8 @@ class FoldedCopy : Copy {
   /// Layers take one element at a time, and the compiler joins only some of those.
   bool is_packed() const {
     const std::optional<plan::Storage>& memory = view_.layers.front().memory;
-    const plan::Dimension& line = w_.pass.line;
     return view_.layers.size() == 1 && memory && !view_.reducer && !memory->planar &&
-           !memory->half && memory->strides[line.axis] == 1 &&
-           (sweep_.frequency_side ? line.frequency_step : line.time_step) == 1;
+           !memory->half && w_.pass.is_contiguous(*memory, sweep_.frequency_side);
   }
 
   void declare_numbers(const plan::Storage& memory) {

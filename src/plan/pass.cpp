@@ -35,14 +35,10 @@ void fetch_early(Pass& pass, const Limits& limits) {
   if (frequency ? job.frequency_strided : job.time_strided) {
     return pass.in.set_caching(Caching::widened);
   }
-  const auto row = static_cast<std::ptrdiff_t>(side_length(job, frequency));
-  const bool contiguous = storage->strides[pass.line.axis] == 1 &&
-                          (!pass.second_axis || storage->strides[*pass.second_axis] == row) &&
-                          (frequency ? pass.line.frequency_step : pass.line.time_step) == 1;
   // Other layers may pad or reorder, and then a line's elements are not those of the memory.
   const bool plain =
       std::all_of(pass.in.layers.begin() + 1, pass.in.layers.end(), std::mem_fn(&Layer::is_stage));
-  if (!contiguous || !plain || pass.out.reducer) return;
+  if (!pass.is_contiguous(*storage, frequency) || !plain || pass.out.reducer) return;
   const std::size_t group_bytes = pass.scheme.lines * job.length * job.height * point_bytes;
   pass.prefetch_distance = limits.prefetch_bytes / group_bytes;
 }
@@ -53,6 +49,12 @@ bool Pass::groups_follow_first_loop() const {
   // A ragged last group in each row costs little once a row has many.
   return loops.size() > 1 &&
          (loops[0].length % scheme.lines == 0 || loops[0].length >= 12 * scheme.lines);
+}
+
+bool Pass::is_contiguous(const Storage& memory, bool frequency_side) const {
+  const auto row = static_cast<std::ptrdiff_t>(side_length(job, frequency_side));
+  return memory.strides[line.axis] == 1 && (!second_axis || memory.strides[*second_axis] == row) &&
+         (frequency_side ? line.frequency_step : line.time_step) == 1;
 }
 
 std::size_t Pass::lines(std::size_t count) const {

@@ -60,6 +60,8 @@ struct Pass {
   bool groups_follow_first_loop() const;
   /// Whether a group's lines share the index of the last loop: their member, or their series.
   bool groups_share_last_loop() const { return scheme.lines == 1 || groups_follow_first_loop(); }
+  /// Whether a line's elements are neighbours in the memory of one side.
+  bool is_contiguous(const Storage& memory, bool frequency_side) const;
   /// Of one launch, whose last loop has the length `count` if it is `sliced`.
   std::size_t lines(std::size_t count) const;
   std::size_t groups(std::size_t count) const;

@@ -32,7 +32,7 @@ bool Uploader::can_send_directly(std::span<const std::byte> bytes) const {
 void Uploader::expect(std::span<const std::byte> bytes) {
   if (!can_send_directly(bytes)) return;
   flush();
-  const std::size_t piece = capacity_ - capacity_ % sample_bytes_;
+  const std::size_t piece = piece_bytes();
   for (std::size_t later = 0; later < port_count && !bytes.empty(); ++later) {
     const std::size_t count = std::min(piece, bytes.size());
     port(later).send_ahead(bytes.first(count));
@@ -88,7 +88,7 @@ void Uploader::send(std::span<const std::byte> bytes, bool in_background) {
 
 void Uploader::send_pinned(std::span<const std::byte> bytes) {
   flush();
-  const std::size_t piece = capacity_ - capacity_ % sample_bytes_;
+  const std::size_t piece = piece_bytes();
   try {
     for (std::size_t done = 0; done < bytes.size(); done += piece) {
       send(bytes.subspan(done, std::min(piece, bytes.size() - done)), false);

@@ -33,6 +33,8 @@ class Uploader {
   /// The one in use, or one that comes so much `later`.
   transfer::Port& port(std::size_t later = 0);
   bool can_send_directly(std::span<const std::byte> bytes) const;
+  /// The most whole samples that a port takes. What is sent ahead must be cut as it will be sent.
+  std::size_t piece_bytes() const { return capacity_ - capacity_ % sample_bytes_; }
   /// Sends whole samples through the current port, has them consumed, and moves on to the next.
   void send(std::span<const std::byte> bytes, bool in_background);
   void send_filled(bool in_background);
