@@ -345,7 +345,10 @@ void Instrument::seek(double seconds) {
 }
 
 void Instrument::reset_holds() {
-  session_.ask([](Monitor& monitor) { monitor.scope().reset_holds(); });
+  session_.ask([](Monitor& monitor) {
+    monitor.collect();
+    monitor.in_scope(&live::Scope::reset_holds);
+  });
 }
 
 void Instrument::learn_again() {

@@ -258,7 +258,9 @@ void Monitor::enter(const Stretch& stretch) {
   stretch_ = stretch;
   entered_ = true;
   next_ = seen_ = stretch.first_index;
-  if (setup_.times) settled_scope().mark_gap(stretch, *setup_.times);
+  if (setup_.times) {
+    in_scope([stretch, times = *setup_.times](Scope& scope) { scope.mark_gap(stretch, times); });
+  }
   if (recording_) {
     recording_->begin_capture(capture_at(feed_, stretch, seen_));
     if (stretch.lost != 0U) recording_->annotate({recording_->samples(), 1, {}, "after a gap"});
@@ -287,7 +289,7 @@ bool Monitor::step() {
   // A stretch is not settled until it has a sample.
   if (supply.end == supply.stretch.first_index) {
     if (!feed_.exhausted()) return true;
-    settled_scope().finish_row();
+    in_scope(&Scope::finish_row);
     return false;
   }
   if (!entered_) enter(supply.stretch);
@@ -360,25 +362,26 @@ void Monitor::review_trigger() {
 
 void Monitor::collect() {
   if (std::exchange(collected_, pushed_) == pushed_) return;
-  Spectrum spectrum = engine_.analyser->result();
+  scope_work_.wait();
+  spectrum_ = engine_.analyser->result(std::move(spectrum_));
   engine_.analyser->reset();
   spectrum::Quality quality;
-  quality.add(spectrum);
+  quality.add(spectrum_);
   counts_.quality.merge(quality);
   unchecked_.merge(quality);
   if (quality.overloaded()) {
     overloaded_until_ = pushed_ + 1 + stretch_.samples_in(overload_lamp_seconds);
   }
   if (std::exchange(uncollected_frames_, 0) == 0) return;
-  gather_peaks(spectrum);
+  gather_peaks(spectrum_);
   if (!setup_.times) return;
-  scope_work_.start([this, spectrum = std::move(spectrum), stretch = stretch_,
-                     times = *setup_.times] { scope_.add(spectrum, stretch, times); });
+  in_scope([this, stretch = stretch_, times = *setup_.times](Scope& scope) {
+    scope.add(spectrum_, stretch, times);
+  });
 }
 
-Scope& Monitor::settled_scope() {
-  scope_work_.wait();
-  return scope_;
+void Monitor::in_scope(std::function<void(Scope&)> task) {
+  scope_work_.append([this, task = std::move(task)] { task(scope_); });
 }
 
 void Monitor::gather_peaks(const Spectrum& spectrum) {
@@ -408,11 +411,6 @@ void Monitor::check_quality() {
 
 void Monitor::warn_once(const std::string& text) {
   if (warned_texts_.insert(text).second) warn_(text);
-}
-
-Scope& Monitor::scope() {
-  collect();
-  return settled_scope();
 }
 
 void Monitor::finish() {

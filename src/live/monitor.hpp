@@ -32,7 +32,7 @@ class Monitor {
  public:
   struct Counts {
     std::uint64_t samples = 0, spectra = 0, events = 0;
-    /// It may be a second behind, until `scope` or `finish`.
+    /// It may be a second behind, until `collect` or `finish`.
     spectrum::Quality quality;
     /// Of the bins: how many the trigger covers, and how many it has set aside.
     std::size_t bins_tested = 0, bins_aside = 0;
@@ -60,8 +60,12 @@ class Monitor {
   std::string stop_recording();
   std::optional<double> recorded_seconds() const;
 
-  /// Brings the scope up to date.
-  Scope& scope();
+  /// Brings the counts up to date, and hands the scope all that has been analysed.
+  void collect();
+  /// Has the scope's thread run `task`, after all that was collected.
+  void in_scope(std::function<void(Scope&)> task);
+  /// Throws what such a task threw.
+  void wait_for_scope() { scope_work_.wait(); }
   const Counts& counts() const { return counts_; }
   /// The events that are yet to be reported.
   std::vector<Catch> open_events() const { return captures_.unreported(stretch_); }
@@ -100,9 +104,6 @@ class Monitor {
   void push_up_to(std::uint64_t end);
   void analyse(std::size_t frames);
   void review_trigger();
-  void collect();
-  /// With all that was collected in it.
-  Scope& settled_scope();
   /// They become the learned mask once there are enough.
   void gather_peaks(const Spectrum& spectrum);
   void check_quality();
@@ -128,7 +129,9 @@ class Monitor {
   std::future<Engine> next_engine_;
 
   Scope scope_;
-  /// Adds each result to the scope while the next samples are analysed.
+  /// The last result. Its memory is used again, since fresh memory takes longer than filling it.
+  Spectrum spectrum_;
+  /// Works on those two while the next samples are analysed.
   transfer::Background scope_work_;
   /// While it is armed, there are either the first two or the third.
   std::optional<EventFinder> finder_;

@@ -51,6 +51,7 @@ void Session::run(const std::stop_token& stop) {
   obey();
   monitor_.stop_recording();
   publish(true);
+  monitor_.wait_for_scope();
 }
 
 bool Session::obey() {
@@ -68,20 +69,26 @@ bool Session::obey() {
 }
 
 void Session::publish(bool with_traces) {
-  Scope& scope = monitor_.scope();
-  std::shared_ptr<const Traces> traces = with_traces ? scope.traces() : nullptr;
-  const std::lock_guard lock(mutex_);
-  if (traces) news_.traces = std::move(traces);
-  for (WaterfallRow& row : scope.take_rows()) news_.rows.push_back(std::move(row));
-  while (news_.rows.size() > Scope::most_rows) news_.rows.pop_front();
-  news_.settings = monitor_.settings();
-  news_.open_events = monitor_.open_events();
-  news_.counts = monitor_.counts();
-  news_.learned_mask = monitor_.learned_mask();
-  news_.recorded_seconds = monitor_.recorded_seconds();
-  news_.changing = monitor_.changing();
-  news_.behind = monitor_.behind();
-  news_.overloaded = monitor_.overloaded();
+  monitor_.collect();
+  News news{.open_events = monitor_.open_events(),
+            .counts = monitor_.counts(),
+            .settings = monitor_.settings(),
+            .learned_mask = monitor_.learned_mask(),
+            .recorded_seconds = monitor_.recorded_seconds(),
+            .changing = monitor_.changing(),
+            .behind = monitor_.behind(),
+            .overloaded = monitor_.overloaded()};
+  monitor_.in_scope([this, with_traces, news = std::move(news)](Scope& scope) mutable {
+    if (with_traces) news.traces = scope.traces();
+    const std::lock_guard lock(mutex_);
+    // What has not been taken yet is kept.
+    if (!with_traces) news.traces = std::move(news_.traces);
+    news.catches.swap(news_.catches);
+    news.rows.swap(news_.rows);
+    for (WaterfallRow& row : scope.take_rows()) news.rows.push_back(std::move(row));
+    while (news.rows.size() > Scope::most_rows) news.rows.pop_front();
+    news_ = std::move(news);
+  });
 }
 
 void Session::ask(Command command) {

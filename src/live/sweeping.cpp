@@ -51,10 +51,10 @@ bool Monitor::show_sweeps() {
     // A bin that no sweep has reached yet must not pull the mean or the min trace down.
     std::ranges::replace(wide.min, 0, 1e30);
   }
-  Scope& scope = settled_scope();
-  if (look->whole) scope.mark_gap(stretch, times);
-  scope.add(wide, stretch, times);
-  scope.finish_row();
+  scope_work_.wait();
+  if (look->whole) scope_.mark_gap(stretch, times);
+  scope_.add(wide, stretch, times);
+  scope_.finish_row();
 
   // The lamp is lit while `next_`, which stays 0, is less.
   if (look->overloaded || look->whole) overloaded_until_ = look->overloaded ? 1 : 0;

@@ -149,9 +149,9 @@ void Pipeline::flush() {
   guard([&] { uploader_.flush(); });
 }
 
-Spectrum Pipeline::result() {
+Spectrum Pipeline::result(Spectrum spare) {
   flush();
-  Spectrum result = guard([&] { return totals_.result(); });
+  Spectrum result = guard([&] { return totals_.result(std::move(spare)); });
   result.samples = samples_;
   result.values = clipping_.values();
   result.clipped_values = guard([&] { return clipping_.clipped_values(); });

@@ -27,7 +27,8 @@ class Pipeline {
   void push(cl_mem buffer, std::size_t first_sample, std::size_t samples);
   void gap(std::uint64_t lost = 0);
   void flush();
-  Spectrum result();
+  /// See `Totals::result`.
+  Spectrum result(Spectrum spare = {});
   void reset();
   void set_arguments(std::vector<Argument> arguments);
   void set_triggers(const std::vector<Analyser::Trigger>& triggers);

@@ -81,7 +81,9 @@ Totals::Totals(const Device& device, const AnalyserSettings& settings,
       add_rows_(device, program_, "add_rows"),
       halve_rows_(device, program_, "halve_rows"),
       detector_(device, transform_.pitch(), settings.hop(), std::min<std::size_t>(group_, 32)) {
-  reserve(traces_, shares_ * 4 * transform_.pitch() * sizeof(float));
+  shared_traces_.resize(shares_ * 4 * transform_.pitch());
+  reserve(traces_, shared_traces_.size() * sizeof(float));
+  drained_hits_.resize(settings.density_levels * empty_.density.columns);
   tiled_hits_.resize(hit_shares_ * tiles_ * (settings.density_levels + 1) * tile_);
   reserve(hits_, tiled_hits_.size() * sizeof(cl_uint));
   reserve(invalid_, settings.waterfall_rows * sizeof(cl_uint));
@@ -180,7 +182,10 @@ void Totals::reset() {
     fill(waterfall_, 0, 0, rows_.size() * empty_.waterfall.columns);
   }
   drained_ = empty_;
-  drained_hits_.assign(empty_.settings.density_levels * empty_.density.columns, 0);
+  const std::span hits = std::as_writable_bytes(std::span(drained_hits_));
+  transfer::in_parts(hits.size(), [&](std::size_t offset, std::size_t count) {
+    std::ranges::fill(hits.subspan(offset, count), std::byte());
+  });
   rows_.clear();
   per_row_ = empty_.settings.waterfall_rows > 0 ? empty_.settings.spectra_per_row : UINT64_MAX;
 }
@@ -291,34 +296,36 @@ void Totals::halve_waterfall() {
 
 void Totals::drain() {
   if (undrained_ == 0) return;
-  const std::size_t pitch = transform_.pitch(), plane = shares_ * pitch;
-  std::vector<float> traces(4 * plane);
   std::vector<cl_uint> invalid(rows_.size());
-  read(traces_, traces);
   read(invalid_, invalid);
-  drain_hits();
-
   std::uint64_t spectra = undrained_;
   for (std::size_t row = 0; row < rows_.size(); ++row) {
     rows_[row].invalid += invalid[row];
     spectra -= invalid[row];
   }
   drained_.invalid_spectra += undrained_ - spectra;
+  if (spectra > 0) drain_traces(spectra);
+  drain_hits();
+  clear_counters();
+}
+
+void Totals::drain_traces(std::uint64_t spectra) {
+  read(traces_, shared_traces_);
+  const std::size_t pitch = transform_.pitch(), plane = shares_ * pitch;
   const auto earlier = static_cast<double>(drained_.spectra);
   const auto all = static_cast<double>(drained_.spectra += spectra);
-  for (std::size_t bin = 0; bin < bins() && spectra > 0; ++bin) {
-    double sum = drained_.mean[bin] * earlier, &most = drained_.max[bin],
-           &least = drained_.min[bin];
-    if (earlier == 0) least = std::numeric_limits<double>::infinity();
-    for (std::size_t share = 0; share < shares_; ++share) {
-      const float* own = &traces[share * pitch + bin];
-      sum += (double{own[0]} - own[plane]) * (own[2 * plane] > huge_power ? 1 / huge_scale : 1);
-      most = std::max<double>(most, own[2 * plane]);
-      least = std::min<double>(least, own[3 * plane]);
+  if (earlier == 0) std::ranges::fill(drained_.min, std::numeric_limits<double>::infinity());
+  for (double& mean : drained_.mean) mean *= earlier;
+  for (std::size_t share = 0; share < shares_; ++share) {
+    for (std::size_t bin = 0; bin < bins(); ++bin) {
+      const float* own = &shared_traces_[share * pitch + bin];
+      const float most = own[2 * plane], least = own[3 * plane];
+      drained_.mean[bin] += (double{own[0]} - own[plane]) * (most > huge_power ? 1 / huge_scale : 1);
+      drained_.max[bin] = std::max<double>(drained_.max[bin], most);
+      drained_.min[bin] = std::min<double>(drained_.min[bin], least);
     }
-    drained_.mean[bin] = sum / all;
   }
-  clear_counters();
+  for (double& mean : drained_.mean) mean /= all;
 }
 
 void Totals::drain_hits() {
@@ -340,12 +347,15 @@ void Totals::drain_hits() {
   });
 }
 
-Spectrum Totals::result() {
+Spectrum Totals::result(Spectrum spare) {
   drain();
   Spectrum result = drained_;
-  result.density.hits = drained_hits_;
+  std::vector<std::uint64_t>& hits = result.density.hits = std::move(spare.density.hits);
+  hits.resize(drained_hits_.size());
+  transfer::copy(std::as_bytes(std::span(drained_hits_)), std::as_writable_bytes(std::span(hits)));
   Spectrum::Waterfall& waterfall = result.waterfall;
   if (waterfall.columns == 0) return result;
+  waterfall.power = std::move(spare.waterfall.power);
   waterfall.power.resize(rows_.size() * waterfall.columns);
   read(waterfall_, waterfall.power);
   for (const Row& row : rows_) {

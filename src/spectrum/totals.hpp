@@ -18,8 +18,8 @@ class Totals {
 
   /// `position` is the first frame's place in the stream.
   void add(Data samples, std::size_t frames, std::uint64_t position);
-  /// Waits for the device. It leaves `samples` at 0.
-  Spectrum result();
+  /// Waits for the device. It leaves `samples` at 0, and takes the memory of an earlier result.
+  Spectrum result(Spectrum spare);
   void reset();
   void set_arguments(std::vector<Argument> arguments) { arguments_ = std::move(arguments); }
   std::size_t bins() const { return empty_.mean.size(); }
@@ -58,6 +58,7 @@ class Totals {
   void clear_counters();
   /// Moves the device's 32-bit counts and its traces into the host's wider ones.
   void drain();
+  void drain_traces(std::uint64_t spectra);
   void drain_hits();
   void halve_waterfall();
   std::string macros(const FrameTransform& transform) const;
@@ -80,7 +81,8 @@ class Totals {
 
   Spectrum drained_;
   std::vector<std::uint64_t> drained_hits_;
-  /// Room for a copy of `hits_`.
+  /// Room for copies of `traces_` and `hits_`.
+  std::vector<float> shared_traces_;
   std::vector<cl_uint> tiled_hits_;
   std::uint64_t undrained_ = 0, per_row_ = 1;
   /// The frames that wait in `levels_` to be counted.

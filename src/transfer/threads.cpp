@@ -172,34 +172,39 @@ Background::~Background() {
 
 void Background::start(std::function<void()> task) {
   wait();
+  append(std::move(task));
+}
+
+void Background::append(std::function<void()> task) {
   if (!thread_.joinable())
     without_signals([&] { thread_ = std::thread(&Background::serve, this); });
   {
     const std::scoped_lock lock(mutex_);
-    task_ = std::move(task);
+    tasks_.push_back(std::move(task));
   }
   changed_.notify_all();
 }
 
 void Background::wait() {
   std::unique_lock lock(mutex_);
-  changed_.wait(lock, [&] { return !task_; });
+  changed_.wait(lock, [&] { return tasks_.empty(); });
   if (failure_) std::rethrow_exception(std::exchange(failure_, nullptr));
 }
 
 void Background::serve() {
   std::unique_lock lock(mutex_);
   for (;;) {
-    changed_.wait(lock, [&] { return task_ || closing_; });
-    if (!task_) return;
+    changed_.wait(lock, [&] { return !tasks_.empty() || closing_; });
+    if (tasks_.empty()) return;
+    const std::function<void()>& task = tasks_.front();
     lock.unlock();
     try {
-      task_();
+      task();
     } catch (...) {
-      failure_ = std::current_exception();
+      if (!failure_) failure_ = std::current_exception();
     }
     lock.lock();
-    task_ = nullptr;
+    tasks_.pop_front();
     changed_.notify_all();
   }
 }

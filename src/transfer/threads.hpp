@@ -2,6 +2,7 @@
 
 #include <condition_variable>
 #include <cstddef>
+#include <deque>
 #include <exception>
 #include <functional>
 #include <mutex>
@@ -27,12 +28,14 @@ class Background {
  public:
   Background() = default;
   Background(const Background&) = delete;
-  /// Lets the task finish.
+  /// Lets the tasks finish.
   ~Background();
 
-  /// Waits for the last task, and then starts this one.
+  /// Waits for the earlier tasks, and then starts this one.
   void start(std::function<void()> task);
-  /// Throws what the task threw, once.
+  /// Has this task follow the earlier ones, and does not wait.
+  void append(std::function<void()> task);
+  /// Throws the first error of the tasks, once.
   void wait();
 
  private:
@@ -40,7 +43,8 @@ class Background {
 
   std::mutex mutex_;
   std::condition_variable changed_;
-  std::function<void()> task_;
+  /// The first is under way.
+  std::deque<std::function<void()>> tasks_;
   std::exception_ptr failure_;
   bool closing_ = false;
   std::thread thread_;
