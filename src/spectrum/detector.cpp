@@ -67,18 +67,21 @@ void Detector::test(cl_mem powers, std::size_t frames, std::uint64_t position) {
 
 void Detector::drain() {
   if (!verdicts_ || verdict_count_ == 0) return;
-  std::vector<Verdict> verdicts(std::exchange(verdict_count_, 0));
-  verdicts_->read(std::as_writable_bytes(std::span(verdicts)));
-  const Verdict* verdict = verdicts.data();
+  fetched_.resize(std::exchange(verdict_count_, 0));
+  verdicts_->read(std::as_writable_bytes(std::span(fetched_)));
+  const auto fired = [](const Verdict& verdict) { return verdict.power > 0; };
+  auto first = fetched_.begin();
   for (const Launch& launch : std::exchange(launches_, {})) {
-    for (std::size_t frame = 0; frame < launch.frames; ++frame) {
-      for (const Test& test : tests_) {
-        const auto [power, bin] =
-            *std::ranges::max_element(verdict, verdict + segments_, {}, &Verdict::power);
-        verdict += segments_;
-        if (power > 0) hits_.push_back({launch.position + frame * hop_, test.trigger, bin, power});
-      }
+    const auto end = first + launch.frames * tests_.size() * segments_;
+    for (auto next = first; (next = std::find_if(next, end, fired)) != end;) {
+      const std::size_t trial = (next - first) / segments_;
+      const auto trial_end = first + (trial + 1) * segments_;
+      const auto [power, bin] = *std::ranges::max_element(next, trial_end, {}, &Verdict::power);
+      hits_.push_back({launch.position + trial / tests_.size() * hop_,
+                       tests_[trial % tests_.size()].trigger, bin, power});
+      next = trial_end;
     }
+    first = end;
   }
 }
 

@@ -47,6 +47,8 @@ class Detector {
   /// `[frame][test][segment]`, for the frames of `launches_`.
   std::optional<Buffer> verdicts_;
   std::size_t verdict_count_ = 0;
+  /// Room for a copy of them.
+  std::vector<Verdict> fetched_;
   std::vector<Launch> launches_;
   std::vector<Analyser::Hit> hits_;
 };

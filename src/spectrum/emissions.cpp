@@ -299,6 +299,7 @@ void EmissionFinder::note_mate(std::size_t index) {
     // A majority vote.
     if (entry.touching_rows == 0 || entry.mate == nullptr) {
       entry.mate = other.entry;
+      entry.mate->linked = true;
       entry.touching_rows = 0;
     }
     entry.touching_rows += entry.mate == other.entry ? 1 : -1;
@@ -346,7 +347,10 @@ void EmissionFinder::note_host(std::size_t index) {
       if (chained || std::ranges::any_of(parts_, mirrors)) host = &other;
     }
   }
-  if (host != nullptr) ++entry.shadowed_rows, entry.host = host->entry;
+  if (host == nullptr) return;
+  ++entry.shadowed_rows;
+  entry.host = host->entry;
+  entry.host->linked = true;
 }
 
 void EmissionFinder::end_row(Entry& entry) {

@@ -49,6 +49,8 @@ class EmissionFinder {
     /// at about the same level.
     std::uint64_t shadowed_rows = 0, touching_rows = 0;
     Entry *host = nullptr, *mate = nullptr;
+    /// Whether it was ever another's host or mate, as the many blips of noise never are.
+    bool linked = false;
     /// While it is steady: its usual level in the bins of `extent`.
     Run extent;
     std::vector<float> levels;

@@ -163,6 +163,8 @@ void EmissionFinder::retire(Entry& entry, State state, Entry* heir) {
     if (claim.entry == &entry) claim.entry = heir;
   }
   if (heir != nullptr) heir->profile.cover(bins);
+  if (!entry.linked) return;
+  if (heir != nullptr) heir->linked = true;
   for (Entry& other : entries_) {
     for (Entry** link : {&other.host, &other.mate}) {
       if (*link == &entry) *link = heir == &other ? nullptr : heir;

@@ -19,14 +19,14 @@ kernel void add_frames(global const float8* restrict powers, uint pitch, uint fr
 
 // A group takes one cell of one block of rows, and leaves the harmonic mean of its octets' powers,
 // which signals in some of them hardly raise. With no valid row that is NaN.
-kernel __attribute__((reqd_work_group_size(ITEMS, 1, 1))) void measure_cells(
+kernel __attribute__((reqd_work_group_size(CELL_ITEMS, 1, 1))) void measure_cells(
     global const float8* restrict rows, uint first_slot, uint slots, uint per_block, float least,
     global float* restrict levels) {
-  local float2 parts[ITEMS];
+  local float2 parts[CELL_ITEMS];
   const uint item = get_local_id(0), cell = get_group_id(0) % CELLS;
   first_slot += get_group_id(0) / CELLS * per_block;
   float2 own = 0;
-  for (uint task = item; task < per_block * CELL_OCTETS; task += ITEMS) {
+  for (uint task = item; task < per_block * CELL_OCTETS; task += CELL_ITEMS) {
     const size_t slot = (first_slot + task / CELL_OCTETS) % slots;
     const float8 eight = rows[slot * OCTETS + cell * CELL_OCTETS + task % CELL_OCTETS];
     const float4 four = eight.lo + eight.hi;
@@ -36,7 +36,7 @@ kernel __attribute__((reqd_work_group_size(ITEMS, 1, 1))) void measure_cells(
   parts[item] = own;
   barrier(CLK_LOCAL_MEM_FENCE);
   if (item > 0) return;
-  for (uint i = 1; i < ITEMS; ++i) own += parts[i];
+  for (uint i = 1; i < CELL_ITEMS; ++i) own += parts[i];
   levels[get_group_id(0)] = own.x / own.y;
 }
 

@@ -86,15 +86,16 @@ Sifter::Sifter(const Device& device, const AnalyserSettings& settings, std::size
       cell_octets_(std::max<std::size_t>(octets_ / usual_cells, 1)),
       cells_(std::max<std::size_t>(bins_ / 8 / cell_octets_, 1)),
       segments_(ceil_div(octets_, segment_octets)),
-      items_(is_cpu(device)
+      cell_items_(is_cpu(device)
                  ? 1
-                 : std::bit_floor(std::min<std::size_t>(device.info().max_group_size, 32))),
+                 : std::bit_floor(std::min<std::size_t>(device.info().max_group_size, 256))),
+      items_(std::min<std::size_t>(cell_items_, 32)),
       program_(opencl::build(
           device, fmt::format("#define BINS {}\n#define OCTETS {}\n#define CELL_OCTETS {}u\n"
                               "#define CELLS {}\n#define SEGMENT {}\n#define SEGMENTS {}\n"
-                              "#define ITEMS {}\n{}",
+                              "#define CELL_ITEMS {}\n#define ITEMS {}\n{}",
                               bins_, octets_, cell_octets_, cells_, segment_octets, segments_,
-                              items_, sifter_source))),
+                              cell_items_, items_, sifter_source))),
       add_frames_(device, program_, "add_frames"),
       measure_cells_(device, program_, "measure_cells"),
       sift_(device, program_, "sift"),
@@ -143,7 +144,7 @@ std::vector<float> Sifter::follow_floor(std::size_t blocks, std::size_t per_bloc
     const std::uint64_t first = taken_ - taken_ % per_block_;
     run(measure_cells_.with(*rows_, cl_uint(first % slots_), cl_uint(slots_), cl_uint(per_block),
                             least_noise(settings_), *levels_),
-        levels.size() * items_, items_);
+        levels.size() * cell_items_, cell_items_);
     transfer::read(device_, *levels_, 0, std::as_writable_bytes(std::span(levels)));
   }
   // A block is judged by those before it, so that no row waits. The first has only itself.

@@ -80,7 +80,7 @@ class Sifter {
 
   Device device_;
   AnalyserSettings settings_;
-  std::size_t most_frames_, bins_, octets_, cell_octets_, cells_, segments_, items_;
+  std::size_t most_frames_, bins_, octets_, cell_octets_, cells_, segments_, cell_items_, items_;
   opencl::Program program_;
   opencl::Kernel add_frames_, measure_cells_, sift_;
   std::optional<Buffer> rows_, levels_, floors_, index_, found_;

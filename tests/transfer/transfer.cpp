@@ -7,6 +7,7 @@
 #include <algorithm>
 #include <atomic>
 #include <cstring>
+#include <latch>
 #include <random>
 #include <thread>
 
@@ -72,6 +73,19 @@ TEST(Threads, WorkInTheBackgroundInOrderAndReportAFailureOnce) {
     background.start([&] { done.push_back(3); });
   }
   EXPECT_EQ(done, (std::vector{0, 1, 2, 3}));
+}
+
+TEST(Threads, AppendToTheBackgroundWithoutWaitingAndReportTheFirstFailure) {
+  std::vector<int> done;
+  std::latch ready(1);
+  Background background;
+  background.append([&] { ready.wait(); });
+  background.append([] { throw std::range_error("first"); });
+  background.append([] { throw std::length_error("second"); });
+  for (int task = 0; task < 3; ++task) background.append([&, task] { done.push_back(task); });
+  ready.count_down();
+  EXPECT_THROW(background.wait(), std::range_error);
+  EXPECT_EQ(done, (std::vector{0, 1, 2}));
 }
 
 /// Any device can take either way: that of a CPU, or through pinned memory.
