@@ -1,7 +1,8 @@
 // How the passes of one launch hand their data over.
 //
 // A counter holds the launch's stamp plus the groups that have finished one chunk of one pass. It
-// starts as whatever was in the scratch, and the first group to finish puts the stamp in.
+// starts as whatever was in the scratch, and the first group to look at it puts the stamp in.
+// One work-item of a group does all this.
 
 #ifdef GRISM_PTX_TYPE
 GRISM_INLINE ulong grism_peek(global ulong* counter) {
@@ -21,6 +22,10 @@ GRISM_INLINE void grism_replace(global ulong* counter, ulong seen, ulong value) 
 GRISM_INLINE void grism_release(global ulong* counter) {
   asm volatile("red.release.gpu.global.add.u64 [%0], 1;" : : "l"(counter) : "memory");
 }
+// For a group whose loads have returned, and whose stores nobody waits for.
+GRISM_INLINE void grism_count(global ulong* counter) {
+  asm volatile("red.relaxed.gpu.global.add.u64 [%0], 1;" : : "l"(counter) : "memory");
+}
 #define grism_give_up() asm volatile("trap;")
 #else
 // Enough for a simulator, where the tests run chains.
@@ -29,23 +34,19 @@ GRISM_INLINE void grism_release(global ulong* counter) {
 #define grism_acquire grism_peek
 #define grism_replace atom_cmpxchg
 #define grism_release atom_inc
+#define grism_count atom_inc
 #define grism_give_up()
 #endif
 
-GRISM_INLINE void grism_await(global ulong* counter, ulong done) {
-  if (get_local_id(0) == 0) {
-    // So many tries take a minute or so. A failed launch is better than a hung device.
-    for (uint tries = 0; grism_acquire(counter) != done; ++tries) {
-      if (tries == 1U << 27) grism_give_up();
-    }
+// These two take what an earlier look has `seen`, so that a group need not stop for that.
+GRISM_INLINE void grism_await(global ulong* counter, ulong seen, ulong done) {
+  // So many tries take a minute or so. A failed launch is better than a hung device.
+  for (uint tries = 0; seen != done; ++tries) {
+    if (tries == 1U << 27) grism_give_up();
+    seen = grism_acquire(counter);
   }
-  barrier(CLK_GLOBAL_MEM_FENCE);
 }
 
-GRISM_INLINE void grism_report(global ulong* counter, ulong stamp) {
-  barrier(CLK_GLOBAL_MEM_FENCE);
-  if (get_local_id(0) != 0) return;
-  const ulong seen = grism_peek(counter);
+GRISM_INLINE void grism_stamp(global ulong* counter, ulong seen, ulong stamp) {
   if (seen >> 16 != stamp >> 16) grism_replace(counter, seen, stamp);
-  grism_release(counter);
 }

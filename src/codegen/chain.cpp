@@ -13,10 +13,13 @@ constexpr std::string_view chain_source =
 #include "codegen/chain.cl.inc"
     ;
 
+constexpr std::string_view barrier = "barrier(CLK_GLOBAL_MEM_FENCE);\n";
+
 class ChainWriter {
  public:
   ChainWriter(const plan::Schedule& schedule, const plan::Chain& chain)
       : schedule_(schedule), chain_(chain) {
+    line("const bool leads = get_local_id(0) == 0;");
     line("const uint all_units = {};", Sum().add("slice_count", chain.units_a_member).text());
     if (chain.chunk == 0) {
       line("uint place = get_group_id(0);\nconst uint chunk = 0, units = all_units;");
@@ -29,7 +32,7 @@ class ChainWriter {
   }
 
   void write_pass(std::size_t i, const std::vector<plan::Parameter>& parameters,
-                  const std::string& sweeps) {
+                  const PassCode& code) {
     const bool last = i + 1 == chain_.length();
     const std::string share =
         chain_.chunk == 0 ? groups_of(i, "units") : std::to_string(chain_.step_groups(pass(i)));
@@ -37,15 +40,20 @@ class ChainWriter {
     if (chain_.chunk > 0) find_chunk(i);
     declare_slice(i);
     if (chain_.ring > 0) move_scratch(parameters);
-    if (i > 0)
-      line("grism_await({}, stamp + {});", counter(i - 1, "chunk"), groups_of(i - 1, "units"));
-    if (i == 0 && chain_.ring > 0) {
-      const std::size_t end = chain_.length() - 1;
-      line("if (chunk >= {}) grism_await({}, stamp + {});", chain_.ring,
-           counter(end, fmt::format("(chunk - {})", chain_.ring)), chain_.chunk_groups(pass(end)));
+    const bool reports = !last || chain_.ring > 0;
+    if (i > 0) {
+      await_input(i, reports);
+      text += code.loading + code.barrier;
+    } else {
+      load_and_await_room(code);
     }
-    text += sweeps;
-    if (!last || chain_.ring > 0) line("\ngrism_report({}, stamp);", counter(i, "chunk"));
+    // The last pass only tells the first that the scratch has been read.
+    const bool reports_early = reports && last && !code.barrier.empty();
+    if (reports_early) line("if (leads) grism_count({});", counter(i, "chunk"));
+    text += code.rest;
+    if (reports && !reports_early) {
+      line("\n{}if (leads) grism_release({});", barrier, counter(i, "chunk"));
+    }
     line("{}", last ? "}" : fmt::format("return;\n}}\nplace -= {};", share));
   }
 
@@ -96,6 +104,31 @@ class ChainWriter {
          Sum().add("chunk", members ? 0 : chain_.chunk_groups(pass(i))).add("place").text());
   }
 
+  void await_input(std::size_t i, bool reports) {
+    line("if (leads) {{");
+    if (reports) line("const ulong own = grism_peek({});", counter(i, "chunk"));
+    line("grism_await({}, 0, stamp + {});", counter(i - 1, "chunk"), groups_of(i - 1, "units"));
+    if (reports) line("grism_stamp({}, own, stamp);", counter(i, "chunk"));
+    line("}}\n{}", barrier);
+  }
+
+  /// The first pass needs its place in the ring only for its stores, so it loads while it looks.
+  void load_and_await_room(const PassCode& code) {
+    const std::size_t last = chain_.length() - 1, ring = chain_.ring;
+    const std::string earlier = counter(last, fmt::format("(chunk - {})", ring));
+    line("const ulong own = leads ? grism_peek({}) : 0;", counter(0, "chunk"));
+    if (ring > 0) {
+      line("const ulong room = leads && chunk >= {} ? grism_peek({}) : 0;", ring, earlier);
+    }
+    line("{}if (leads) {{", code.loading);
+    if (ring > 0) {
+      line("if (chunk >= {}) grism_await({}, room, stamp + {});", ring, earlier,
+           chain_.chunk_groups(pass(last)));
+    }
+    line("grism_stamp({}, own, stamp);\n}}", counter(0, "chunk"));
+    text += code.barrier.empty() && ring > 0 ? barrier : std::string_view(code.barrier);
+  }
+
   void move_scratch(const std::vector<plan::Parameter>& parameters) {
     for (const plan::Parameter& buffer : parameters) {
       if (buffer.source != plan::Parameter::Source::scratch) continue;
@@ -116,9 +149,9 @@ std::string_view chain_functions() {
 
 std::string chain_body(const plan::Schedule& schedule, const plan::Chain& chain,
                        const std::vector<plan::Parameter>& parameters,
-                       const std::vector<std::string>& sweeps) {
+                       const std::vector<PassCode>& codes) {
   ChainWriter writer(schedule, chain);
-  for (std::size_t i = 0; i < sweeps.size(); ++i) writer.write_pass(i, parameters, sweeps[i]);
+  for (std::size_t i = 0; i < codes.size(); ++i) writer.write_pass(i, parameters, codes[i]);
   return std::move(writer.text);
 }
 

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <sstream>
+#include <utility>
 
 #include "codegen/chain.hpp"
 #include "codegen/prefetch.hpp"
@@ -168,8 +169,11 @@ void close_series(Writer& w) {
   w.line("++step;\n}} while ({} < group_terms);", next.text());
 }
 
-void write_sweeps(Writer& w) {
+PassCode write_sweeps(Writer& w) {
+  PassCode code;
   const std::size_t last = w.tile.sweeps.size() - 1;
+  std::size_t last_load = last;
+  while (!w.tile.sweeps[last_load].loads) --last_load;
   const std::optional<plan::Reducer>& reducer = w.pass.out.reducer;
   // In place, an item may store where another has loaded, so the loads must come first.
   const auto barrier = [&](bool after_loads) {
@@ -188,7 +192,10 @@ void write_sweeps(Writer& w) {
     w.line("\n// Sweep {} of {}: {}.", index + 1, last + 1, purpose_of(sweep, w.scheme()));
     write_sweep(w, index, Part::work);
     if (index == 0) prefetch_for_later_group(w);
+    const bool parts = index == last_load && !sweep.stores && !reducer && w.scheme().items > 1;
+    if (parts) code.loading = std::exchange(w.body, {});
     if (index < last || reducer) barrier(sweep.loads);
+    if (parts) code.barrier = std::exchange(w.body, {});
     if (sweep.parked_half && index < last &&
         w.tile.sweeps[index + 1].parked_half == 1 - *sweep.parked_half) {
       w.line("\n// Parked values borrow the places of the half that is not being swept.");
@@ -201,6 +208,8 @@ void write_sweeps(Writer& w) {
     w.line("\n// Store the series' results.\nstep = 0;");
     write_sweep(w, last, Part::store_state);
   }
+  code.rest = std::move(w.body);
+  return code;
 }
 
 /// How the kernel takes its parameters, and hands them to the layers.
@@ -237,7 +246,7 @@ struct Interface {
       prologue += fmt::format("{0} {1} = ({0})(tables + {1}_offset);\n", pointer, name);
       return;
     }
-    signature += fmt::format("{} {}{},\n", pointer, may_alias ? "" : "restrict ", name);
+    signature += fmt::format("{} {}{},\n", pointer, may_alias ? "" : "GRISM_RESTRICT ", name);
     if (!parameter.takes_offset()) return;
     signature += fmt::format("long {}_offset,\n", name);
     prologue += fmt::format("{0} = ({1})(({2} char*){0} + {0}_offset);\n", name, pointer, space);
@@ -260,15 +269,15 @@ void append_stages(const plan::View& view, std::string& text) {
   }
 }
 
-/// Writes a pass's sweeps, and returns the functions that they call.
-std::string write_pass(Writer& w) {
+/// Appends the functions that the pass's code calls.
+PassCode write_pass(Writer& w, std::string& functions) {
   const plan::Pass& pass = w.pass;
-  std::string functions = view_functions(w, pass.in, "in", true);
+  functions += view_functions(w, pass.in, "in", true);
   if (pass.spectrum) functions += view_functions(w, *pass.spectrum, "spectrum", true);
   functions += view_functions(w, pass.out, "out", false);
-  write_sweeps(w);
+  PassCode code = write_sweeps(w);
   if (pass.outer_twiddle) functions += root_function(w, *pass.outer_twiddle);
-  return functions;
+  return code;
 }
 
 /// NVRTC cannot see a tile's size, and would save registers for groups that have no room anyway.
@@ -303,7 +312,7 @@ KernelSource generate(const plan::Schedule& schedule, const plan::Chain& launch)
   const plan::Pass& pass = passes.front();
   const bool chained = passes.size() > 1;
   std::string text, functions;
-  std::vector<std::string> sweeps;
+  std::vector<PassCode> codes;
   std::vector<Parameter> parameters;
   std::map<std::string, Butterfly> butterflies;
   const plan::Pass& largest =
@@ -312,11 +321,10 @@ KernelSource generate(const plan::Schedule& schedule, const plan::Chain& launch)
   for (const plan::Pass& one : passes) {
     Writer w = {.pass = one,
                 .tile = one.tile,
-                .suffix = chained ? std::to_string(sweeps.size() + 1) : "",
+                .suffix = chained ? std::to_string(codes.size() + 1) : "",
                 .parameters = std::move(parameters)};
     text += fmt::format("// {}\n", one.summary());
-    functions += write_pass(w);
-    sweeps.push_back(std::move(w.body));
+    codes.push_back(write_pass(w, functions));
     parameters = std::move(w.parameters);
     butterflies.merge(w.butterflies);
   }
@@ -333,27 +341,32 @@ KernelSource generate(const plan::Schedule& schedule, const plan::Chain& launch)
                     pass.scheme.vectors ? 2 * tile_points / pass.scheme.lanes() : tile_points);
   }
   text += fmt::format("\n{}{}", types(pass), point_arithmetic);
-  if (chained || pass.in.layers[0].caching != plan::Caching::usual) text += caching_functions(pass);
+  const auto hinted = [](const plan::View& view) {
+    return view.layers[0].caching != plan::Caching::usual;
+  };
+  if (chained || hinted(pass.in) || hinted(pass.out)) text += caching_functions(pass);
   if (chained) text += fmt::format("\n{}", chain_functions());
-  text += indented(fmt::format(
-      "\n#define GRISM_PARAMETERS {}index_t first, int step\n"
-      "#define GRISM_ARGUMENTS {}first, step\n\n"
-      "{}kernel {} void {}(\n{}long slice_first, long slice_count{}) {{\n{}"
-      "const uint item = (uint)get_local_id(0) % {};\nint step = 0;\n{}}}\n",
-      interface.formal, interface.actual, functions, group_attribute(largest), KernelSource::entry,
-      interface.signature,
-      chained            ? ", ulong stamp"
-      : pass.out.reducer ? ", long slice_terms, long slice_series"
-                         : "",
-      interface.prologue, pass.scheme.items,
-      chained ? chain_body(schedule, launch, parameters, sweeps) : lone_body(pass, sweeps[0])));
+  text +=
+      indented(fmt::format("\n#define GRISM_PARAMETERS {}index_t first, int step\n"
+                           "#define GRISM_ARGUMENTS {}first, step\n\n"
+                           "{}kernel {} void {}(\n{}long slice_first, long slice_count{}) {{\n{}"
+                           "const uint item = (uint)get_local_id(0) % {};\nint step = 0;\n{}}}\n",
+                           interface.formal, interface.actual, functions, group_attribute(largest),
+                           KernelSource::entry, interface.signature,
+                           chained            ? ", ulong stamp"
+                           : pass.out.reducer ? ", long slice_terms, long slice_series"
+                                              : "",
+                           interface.prologue, pass.scheme.items,
+                           chained ? chain_body(schedule, launch, parameters, codes)
+                                   : lone_body(pass, codes[0].whole())));
 
   for (const plan::Pass& one : passes) {
     append_stages(one.in, text);
     if (one.spectrum) append_stages(*one.spectrum, text);
     append_stages(one.out, text);
   }
-  return {std::move(text), std::move(parameters), tile_points * pass.job.point_bytes()};
+  const bool early = std::ranges::none_of(parameters, stages::is_restricted, &Parameter::declared);
+  return {std::move(text), std::move(parameters), tile_points * pass.job.point_bytes(), early};
 }
 
 KernelSource generate_combiner(const plan::Reducer& reducer, Precision precision) {

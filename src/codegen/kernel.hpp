@@ -14,6 +14,8 @@ struct KernelSource {
   std::vector<plan::Parameter> parameters;
   /// Of the tile.
   std::size_t local_bytes = 0;
+  /// See `runtime::Launch`.
+  bool starts_early = true;
 };
 
 /// The slice's numbers are its first member and the length of the pass's last loop. For a

@@ -5,6 +5,7 @@
 #ifndef GRISM_TILE
 #define GRISM_GROUP_OF(items) __attribute__((reqd_work_group_size(items, 1, 1)))
 #define GRISM_LONE_GROUP_OF(items) GRISM_GROUP_OF(items)
+#define GRISM_RESTRICT restrict
 #define GRISM_TILE(slots) local slot_t tile[slots]
 #define GRISM_FIND_LOCAL(parameter)
 #endif

@@ -26,6 +26,8 @@ Driver load() {
 #define FIND(member, symbol, ...) find_symbol(library, name, #symbol, driver.member);
   GRISM_CUDA_FUNCTIONS(FIND)
 #undef FIND
+  driver.launch_with_attributes = reinterpret_cast<decltype(driver.launch_with_attributes)>(
+      address_in(library, "cuLaunchKernelEx"));
   if (const Status status = driver.init(0); status != 0) {
     fail(Error::Kind::unsupported, "CUDA's driver is there, but does not start: {}",
          explain(driver, status));

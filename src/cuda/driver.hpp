@@ -32,6 +32,20 @@ struct PoolProperties {
   void* unused[9] = {};
 };
 
+/// `CUlaunchAttribute`, set for a programmatic dependent launch.
+struct EarlyStart {
+  int key = 6;
+  alignas(8) int value[16] = {1};
+};
+
+/// `CUlaunchConfig`.
+struct LaunchShape {
+  unsigned groups[3], items[3], shared_bytes;
+  Stream stream;
+  const EarlyStart* attributes;
+  unsigned attribute_count;
+};
+
 // Each entry is a member, the driver's name for it, and its parameters. A `CUdeviceptr` is passed
 // as a pointer is.
 #define GRISM_CUDA_FUNCTIONS(EACH)                                                             \
@@ -81,6 +95,8 @@ struct Driver {
 #define GRISM_MEMBER(member, symbol, ...) Status (*member)(__VA_ARGS__) = nullptr;
   GRISM_CUDA_FUNCTIONS(GRISM_MEMBER)
 #undef GRISM_MEMBER
+  /// Null before CUDA 11.8, whose cards have no use for it.
+  Status (*launch_with_attributes)(const LaunchShape*, Function, void**, void**) = nullptr;
 };
 
 /// Throws "cannot ATTEMPT through CUDA: NAME; the driver's explanation".

@@ -9,6 +9,15 @@ extern __shared__ __align__(16) char grism_shared[];
 // A stage's local memory comes as its place in the block's shared memory.
 #define GRISM_FIND_LOCAL(parameter) parameter = (uint4*)(grism_shared + (size_t)parameter)
 
+// Every kernel begins with this wait for the one before it; see `runtime::Launch::starts_early`.
+#if __CUDA_ARCH__ >= 900
+#define GRISM_AWAIT_STREAM asm volatile("griddepcontrol.wait;" : : : "memory");
+#define GRISM_RESTRICT
+#else
+#define GRISM_AWAIT_STREAM
+#define GRISM_RESTRICT __restrict__
+#endif
+
 #define CLK_LOCAL_MEM_FENCE 1
 #define CLK_GLOBAL_MEM_FENCE 2
 #define INFINITY __int_as_float(0x7F800000)

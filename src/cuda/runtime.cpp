@@ -38,7 +38,11 @@ struct Kernel final : runtime::Kernel {
 class Launcher final : public runtime::Launcher {
  public:
   Launcher(const Runtime& runtime, std::size_t scratch_bytes)
-      : context_(runtime.context), ordinal_(runtime.ordinal), scratch_bytes_(scratch_bytes) {}
+      : context_(runtime.context),
+        ordinal_(runtime.ordinal),
+        scratch_bytes_(scratch_bytes),
+        can_start_early_(architecture(ordinal_) >= 90 &&
+                         driver_.launch_with_attributes != nullptr) {}
   Launcher(const Launcher&) = delete;
   ~Launcher() override {
     if (pool_ != nullptr) driver_.destroy_pool(pool_);
@@ -58,13 +62,15 @@ class Launcher final : public runtime::Launcher {
             "allocate a plan's scratch");
       own.reset(scratch);
     }
+    const bool captured = is_captured(stream);
     for (const runtime::Launch& one : launches) {
       // A graph repeats its launches with the same arguments.
-      if (const auto [from, to] = one.counters; to > from && is_captured(stream)) {
+      if (const auto [from, to] = one.counters; to > from && captured) {
         check(driver_.fill(static_cast<char*>(scratch) + from, 0, to - from, stream),
               "clear a plan's counters");
       }
-      launch(one, stream, scratch);
+      // In a graph, an early start would be a special edge, which older code cannot handle.
+      launch(one, stream, scratch, one.starts_early && can_start_early_ && !captured);
     }
   }
 
@@ -86,7 +92,7 @@ class Launcher final : public runtime::Launcher {
     return pool_;
   }
 
-  void launch(const runtime::Launch& one, Stream stream, void* scratch) const {
+  void launch(const runtime::Launch& one, Stream stream, void* scratch, bool early) const {
     using Kind = runtime::Value::Kind;
     const auto& kernel = *static_cast<const Kernel*>(one.kernel);
     std::size_t shared_bytes = kernel.tile_bytes;
@@ -103,8 +109,12 @@ class Launcher final : public runtime::Launcher {
         arguments.push_back(const_cast<std::byte*>(value.data.data()));
       }
     }
-    check(driver_.launch(kernel.function, one.groups, 1, 1, one.items, 1, 1, shared_bytes, stream,
-                         arguments.data(), nullptr),
+    const unsigned groups = one.groups, items = one.items, shared = shared_bytes;
+    const EarlyStart attribute;
+    const LaunchShape shape = {{groups, 1, 1}, {items, 1, 1}, shared, stream, &attribute, 1};
+    check(early ? driver_.launch_with_attributes(&shape, kernel.function, arguments.data(), nullptr)
+                : driver_.launch(kernel.function, groups, 1, 1, items, 1, 1, shared, stream,
+                                 arguments.data(), nullptr),
           "launch a kernel");
   }
 
@@ -112,6 +122,7 @@ class Launcher final : public runtime::Launcher {
   const Context context_;
   const int ordinal_;
   const std::size_t scratch_bytes_;
+  const bool can_start_early_;
   std::once_flag pool_made_;
   Pool pool_ = nullptr;
 };

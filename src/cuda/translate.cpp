@@ -113,7 +113,12 @@ class Translation {
     if (name == "constant" || name == "__constant") {
       text = at(i - 1) == "const" || at(i + 1) == "const" || at(i + 2) == "const" ? "" : "const";
     }
-    if (name == "kernel" || name == "__kernel") text = "extern \"C\" __global__";
+    if (name == "kernel" || name == "__kernel") {
+      text = "extern \"C\" __global__";
+      const auto body = std::find_if(pieces_.begin() + i, pieces_.end(),
+                                     [](const Piece& piece) { return piece.token.text == "{"; });
+      if (body != pieces_.end()) body->text += " GRISM_AWAIT_STREAM ";
+    }
     if (name == "restrict") text = "__restrict__";
     if (cpp_keywords.contains(name)) text += "_in_c";
     if (at(i - 1) == "." && parts.contains(name) && !members_.contains(name)) text = parts.at(name);

@@ -49,6 +49,10 @@ class Run {
     return schedule_.reducer().value().stores_directly && slice.series == 1 && !slice.continues;
   }
 
+  void add_launch(const Plan::State::Compiled& compiled, std::size_t groups, std::size_t items) {
+    launches.push_back({compiled.kernel.get(), groups, items, {}, compiled.source.starts_early});
+  }
+
   void add_partials(const plan::Slice& slice) {
     if (!needs_no_combiner(slice)) return add_scratch(schedule_.partials_offset());
     fft::Side rows = checked_.output;
@@ -74,8 +78,7 @@ class Run {
   void add_passes(const Plan::State::Compiled& compiled, const plan::Slice& slice) {
     const plan::Pass& pass = schedule_.passes[compiled.passes.begin];
     const std::size_t count = pass.out.reducer ? slice.groups * slice.series : slice.members;
-    launches.push_back(
-        {compiled.kernel.get(), schedule_.groups(compiled.passes, count), pass.scheme.items});
+    add_launch(compiled, schedule_.groups(compiled.passes, count), pass.scheme.items);
     std::vector<Value>& values = launches.back().arguments;
     values.reserve(2 * compiled.source.parameters.size() + 5);
     values.push_back(Value::of(state_.tables.get()));
@@ -130,7 +133,7 @@ class Run {
       const std::size_t reach = spacing * plan::Reducer::fan_in;
       const std::size_t tasks =
           slice.groups * ceil_div(slice.series, reach) * reducer.row_numbers();
-      launches.push_back({state_.kernels.back().kernel.get(), ceil_div(tasks, items), items});
+      add_launch(state_.kernels.back(), ceil_div(tasks, items), items);
       add_scratch(schedule_.partials_offset());
       add_memory(checked_.output.memory, checked_.output, state_.recipe.output);
       add_numbers({slice.groups, slice.series, spacing, slice.first_group, slice.continues});

@@ -15,7 +15,7 @@ constexpr std::size_t most_groups = 0xFFFF;
 /// the chunks that it must wait for. Groups seldom wait if that is more than runs at a time. But a
 /// large chunk leaves less of the cache for it, and so does a stage that accesses memory, since it
 /// gives the cache no hint.
-constexpr std::size_t step_share = 1, slack_share = 20, large_chunk_slack_share = 6,
+constexpr std::size_t step_share = 1, slack_share = 16, large_chunk_slack_share = 6,
                       unhinted_slack_share = 10;
 
 std::span<Pass> passes_of(Schedule& schedule, const Chain& chain) {
@@ -94,6 +94,9 @@ class Joiner {
     }
     std::ranges::move(joined, passes.begin());
     schedule_.chains.push_back(chain);
+    if (chain.ring > 0 && chain.ring < chain.chunks(schedule_.slice)) {
+      schedule_.slice = schedule_.ring_slice;
+    }
     return true;
   }
 
@@ -119,13 +122,17 @@ class Joiner {
                                                        : unhinted_slack_share;
     const std::size_t slack_bytes = room * share / 32;
     chain.steps_a_chunk = std::bit_floor(ceil_div(chunk_bytes, step_bytes));
-    chain.lag = chain.steps_a_chunk +
-                ceil_div(slack_bytes * chain.steps_a_chunk, chunk_bytes * (chain.length() - 1));
+    const std::size_t steps = chain.steps_a_chunk, handovers = chain.length() - 1;
+    const std::size_t slack = ceil_div(slack_bytes * steps, chunk_bytes * handovers);
+    chain.lag = steps + slack;
     if (chain.units_a_member > 1 || schedule_.region_bytes.empty()) return;
-    // A chunk's place is free when its last pass is done, which the next one there seldom waits
-    // for.
-    chain.ring = std::min(ceil_div(chain.length() * chain.lag, chain.steps_a_chunk),
-                          chain.chunks(schedule_.slice));
+    // The cache writes a large ring out to memory. A chunk's place is free once the last pass has
+    // loaded it, and wanted only when the first one stores, so that needs little slack. What is
+    // left over in a ring of whole chunks goes to the lag.
+    const std::size_t reuse = steps + slack / 4;
+    const std::size_t ring = ceil_div(handovers * chain.lag + reuse, steps);
+    chain.lag = (ring * steps - reuse) / handovers;
+    chain.ring = std::min(ring, chain.chunks(schedule_.slice));
   }
 
   Schedule& schedule_;

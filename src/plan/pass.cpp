@@ -31,6 +31,9 @@ void fetch_early(Pass& pass, const Limits& limits) {
       job.points * point_bytes <= 4 * limits.prefetch_bytes) {
     return;
   }
+  // Such a tile leaves the unit's own cache little room, which the stores would take from the
+  // tables.
+  if (pass.scheme.parked > 0) pass.out.set_caching(Caching::streamed);
   const bool frequency = job.flow == Flow::inverse;
   if (frequency ? job.frequency_strided : job.time_strided) {
     return pass.in.set_caching(Caching::widened);

@@ -108,6 +108,8 @@ struct Schedule {
   /// All passes run on `slice` members of the batch before they run on the next ones.
   std::optional<std::size_t> batch_axis = {};
   std::size_t members = 1, slice = 1;
+  /// The slice for scratch that is a ring, and so does not grow with it.
+  std::size_t ring_slice = 1;
   /// The size of each scratch region for one member. Counters and partial results follow them.
   std::vector<std::size_t> region_bytes = {};
   /// As the cost model expects it.

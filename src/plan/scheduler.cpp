@@ -302,13 +302,18 @@ Schedule Scheduler::finish(std::size_t span) && {
   const std::size_t member_bytes =
       std::reduce(schedule_.region_bytes.begin(), schedule_.region_bytes.end());
   // A launch stays within the 2^31 groups that drivers count.
-  std::size_t most = (std::size_t{1} << 30) / most_lines_;
+  constexpr std::size_t launch_lines = std::size_t{1} << 30;
+  const auto even_slice = [&](std::size_t most) {
+    return ceil_div(schedule_.members, ceil_div(schedule_.members, std::max<std::size_t>(most, 1)));
+  };
+  std::size_t most = launch_lines / most_lines_;
   if (member_bytes > 0) most = std::min(most, limits.scratch_bytes / member_bytes);
   if (const auto& reducer = schedule_.reducer()) {
     most = std::min(most, reducer->most_series * Reducer::most_steps / reducer->inner_terms);
   }
-  const std::size_t slices = ceil_div(schedule_.members, std::max<std::size_t>(most, 1));
-  schedule_.slice = ceil_div(schedule_.members, slices);
+  schedule_.slice = even_slice(most);
+  schedule_.ring_slice = std::max(
+      schedule_.slice, even_slice(std::min(launch_lines, limits.narrow_span) / most_lines_));
   schedule_.wide_indices = std::max({span, longest_, schedule_.scratch_bytes() / 4,
                                      most_lines_ * schedule_.slice}) > limits.narrow_span;
   return std::move(schedule_);

@@ -46,6 +46,9 @@ struct Launch {
   const Kernel* kernel = nullptr;
   std::size_t groups = 1, items = 1;
   std::vector<Value> arguments = {};
+  /// On CUDA it may be set up while the kernel before it ends. A `restrict` pointer's loads do not
+  /// wait for that one, so the kernel may have none to memory that a kernel could have written.
+  bool starts_early = false;
   /// The bytes of the scratch, from and to, that must be cleared if this very launch is repeated.
   std::pair<std::size_t, std::size_t> counters = {};
 };

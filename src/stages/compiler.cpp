@@ -36,10 +36,6 @@ bool among(std::string_view word, std::initializer_list<std::string_view> words)
 /// start all its loads at once, where it would otherwise wait for each, between stores.
 constexpr std::string_view restrict_prefix = "restrict ";
 
-bool is_restricted(const Stage::Parameter& parameter) {
-  return parameter.kind == Kind::buffer && parameter.type.starts_with(restrict_prefix);
-}
-
 const char* address_space(const Stage::Parameter& parameter) {
   if (parameter.kind == Kind::local) return "local";
   return parameter.kind == Kind::constant || is_restricted(parameter) ? "global const" : "global";
@@ -69,6 +65,10 @@ std::string outer_name(const Stage::Parameter& parameter) {
 }
 
 // A pointer's own type may be one of the stage's, which the kernel comes too early to know.
+bool is_restricted(const Stage::Parameter& parameter) {
+  return parameter.kind == Kind::buffer && parameter.type.starts_with(restrict_prefix);
+}
+
 std::string declaration(const Stage::Parameter& parameter, bool of_kernel) {
   const std::string name = outer_name(parameter);
   if (parameter.kind == Kind::scalar) return fmt::format("{} {}", parameter.type, name);

@@ -57,6 +57,8 @@ class Compiler {
 
 /// A parameter's name outside its stage, where the user's could clash with the kernel's own.
 std::string outer_name(const Stage::Parameter& parameter);
+/// Whether it is a buffer that nothing writes during a run.
+bool is_restricted(const Stage::Parameter& parameter);
 /// The parameter as a kernel declares it and passes it on. A buffer comes with an offset.
 std::string declaration(const Stage::Parameter& parameter, bool of_kernel = false);
 std::string passed(const Stage::Parameter& parameter);

@@ -17,8 +17,8 @@ Action yardstick(const Device& device, const char* source, std::size_t count,
   const std::shared_ptr kernel = runtime.compile(device, source, "yardstick", 0);
   const std::shared_ptr launcher = runtime.launcher(device, 0);
   const std::size_t items = std::min({count, kernel->max_group_size(), std::size_t{256}});
-  const runtime::Launch launch = {kernel.get(), ceil_div(count, items), items,
-                                  std::move(arguments)};
+  const runtime::Launch launch = {kernel.get(), ceil_div(count, items), items, std::move(arguments),
+                                  true};
   return [device, kernel, launcher, launch, queue = runtime.ordered_queue(device)] {
     launcher->enqueue(queue, {&launch, 1}, {});
   };

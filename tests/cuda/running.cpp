@@ -6,6 +6,7 @@
 #include <thread>
 
 #include "cuda/driver.hpp"
+#include "cuda/runtime.hpp"
 #include "fft/harness/reference.hpp"
 #include "fft/harness/side.hpp"
 #include "grism/analyser.hpp"
@@ -122,6 +123,45 @@ TEST_F(Cuda, ARunFollowsWhatIsPendingInItsStreamAndOutlivesItsPlan) {
   }
   side.finish();
   EXPECT_LT(error(to, {input, input.root_mean_square()}), 1e-6);
+}
+
+TEST_F(Cuda, ARunWaitsForAKernelThatLetsItStartEarly) {
+  if (architecture(0) < 90) GTEST_SKIP() << "this card starts no kernel early";
+  const Device& device = *device_;
+  const runtime::Runtime& runtime = *device.state().runtime;
+  const auto late_copy = runtime.compile(device, R"(
+    kernel void late_copy(global const float* from, global float* to, uint count) {
+      asm volatile("griddepcontrol.launch_dependents;");
+      for (int i = 0; i < 200; ++i) asm volatile("nanosleep.u32 1000;" : : : "memory");
+      for (uint i = get_global_id(0); i < count; i += 1024) to[i] = from[i];
+    })",
+                                         "late_copy", 0);
+  const auto launcher = runtime.launcher(device, 0);
+  for (const Shape& shape : {Shape{1024}, Shape{1009}, Shape{1 << 16}, Shape{96, 100}}) {
+    // With a type, a stage takes its values from the input too.
+    for (const std::string type : {"", "float2", "restrict float2"}) {
+      const Problem plain = Problem::complex(shape);
+      const Stage stage = Stage{"", "value = same[grism_index];"}.buffer(type, "same");
+      const Plan plan(device, type.empty() ? plain : plain.on_load(stage));
+      const Buffer from = poisoned(plan.input_bytes()), to = poisoned(plan.output_bytes());
+      const Buffer scratch = poisoned(plan.scratch_bytes() + 16);
+      RunOptions options = {.cuda_scratch = scratch.pointer()};
+      if (!type.empty()) options.arguments = {{"same", from}};
+      for (const int seed : {1, 2, 3}) {
+        const Array input = Array::random(shape, true, seed);
+        const Buffer source(device, floats(input));
+        using runtime::Value;
+        const runtime::Launch copy = {late_copy.get(),
+                                      4,
+                                      256,
+                                      {Value::of(source.pointer()), Value::of(from.pointer()),
+                                       Value::of(static_cast<unsigned>(from.size() / 4))}};
+        launcher->enqueue(device.stream(), {&copy, 1}, {});
+        plan.enqueue(from, to, options);
+        EXPECT_LT(error(to, harness::transform(plain, input)), 5e-7) << plan.describe();
+      }
+    }
+  }
 }
 
 TEST_F(Cuda, ARunWithTheCallersScratchIsCapturedInAGraph) {

@@ -70,6 +70,35 @@ TEST(Passes, FetchALargeInputEarlyOnHopperAlone) {
   }
 }
 
+// Otherwise a group would wait for one that starts after it, perhaps for ever.
+TEST(Chains, ReuseAPlaceInTheRingOnlyAfterItsLastPassHasStarted) {
+  std::size_t rings = 0;
+  for (const timing::Case& drawn : timing::random_cases(80, 1)) {
+    const Schedule schedule = schedule_on("nvidia-h100", drawn.filling(512 << 20).problem());
+    if (schedule.chains.empty() || schedule.chains[0].ring == 0) continue;
+    const Chain& chain = schedule.chains[0];
+    const std::size_t steps = chain.steps_a_chunk;
+    EXPECT_GE(chain.lag, steps) << drawn.name();
+    EXPECT_GE(chain.ring * steps, (chain.length() - 1) * chain.lag + steps) << drawn.name();
+    ++rings;
+  }
+  EXPECT_GT(rings, 10);
+}
+
+TEST(Chains, WithARingTakeALongBatchInOneLaunch) {
+  const Schedule schedule = schedule_on("nvidia-h100", Problem::complex({1 << 16}).batch(5000));
+  EXPECT_EQ(schedule.slice, 5000);
+  EXPECT_LT(schedule.scratch_bytes(), 32 << 20);
+}
+
+TEST(Kernels, WithARestrictedStageBufferDoNotStartEarly) {
+  for (const std::string type : {"float", "restrict float"}) {
+    const Stage stage = Stage{"", "value *= gain[0];"}.buffer(type, "gain");
+    const Schedule schedule = schedule_on("nvidia-h100", Problem::complex({64}).on_load(stage));
+    EXPECT_EQ(codegen::generate(schedule, {0, 1}).starts_early, type == "float");
+  }
+}
+
 TEST(Kernels, HaveACommentForEachSweepAndNoIdleArithmetic) {
   const Problem problem = Problem::real({1080, 1920}).batch(8);
   for (const Pass& pass : schedule_on("nvidia-h100", problem).passes) {
