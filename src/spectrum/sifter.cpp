@@ -87,8 +87,8 @@ Sifter::Sifter(const Device& device, const AnalyserSettings& settings, std::size
       cells_(std::max<std::size_t>(bins_ / 8 / cell_octets_, 1)),
       segments_(ceil_div(octets_, segment_octets)),
       cell_items_(is_cpu(device)
-                 ? 1
-                 : std::bit_floor(std::min<std::size_t>(device.info().max_group_size, 256))),
+                      ? 1
+                      : std::bit_floor(std::min<std::size_t>(device.info().max_group_size, 256))),
       items_(std::min<std::size_t>(cell_items_, 32)),
       program_(opencl::build(
           device, fmt::format("#define BINS {}\n#define OCTETS {}\n#define CELL_OCTETS {}u\n"

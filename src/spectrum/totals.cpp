@@ -320,7 +320,8 @@ void Totals::drain_traces(std::uint64_t spectra) {
     for (std::size_t bin = 0; bin < bins(); ++bin) {
       const float* own = &shared_traces_[share * pitch + bin];
       const float most = own[2 * plane], least = own[3 * plane];
-      drained_.mean[bin] += (double{own[0]} - own[plane]) * (most > huge_power ? 1 / huge_scale : 1);
+      drained_.mean[bin] +=
+          (double{own[0]} - own[plane]) * (most > huge_power ? 1 / huge_scale : 1);
       drained_.max[bin] = std::max<double>(drained_.max[bin], most);
       drained_.min[bin] = std::min<double>(drained_.min[bin], least);
     }

@@ -19,7 +19,7 @@ class Totals {
   /// `position` is the first frame's place in the stream.
   void add(Data samples, std::size_t frames, std::uint64_t position);
   /// Waits for the device. It leaves `samples` at 0, and takes the memory of an earlier result.
-  Spectrum result(Spectrum spare);
+  Spectrum result(Spectrum spare = {});
   void reset();
   void set_arguments(std::vector<Argument> arguments) { arguments_ = std::move(arguments); }
   std::size_t bins() const { return empty_.mean.size(); }

@@ -106,10 +106,11 @@ def test_zooming_in_resolves_what_the_whole_band_blurs(screen: str) -> None:
         def resolved(state: dict[str, Any]) -> bool:
             lower, between, upper = window.waterfall()[:21, columns].T
             replayed = state["samples"] >= 2 * 409_600 and state["paused"]
-            return replayed and (between < np.minimum(lower, upper) - 200).all()
+            sharp = state["rbw_hz"] < 260
+            return replayed and sharp and (between < np.minimum(lower, upper) - 200).all()
 
         # The recording is played again, at the new resolution.
-        assert window.until(resolved)["rbw_hz"] < 260
+        assert window.until(resolved)
         first, second = window.keys("p", "m")["markers"]
         assert first + second == pytest.approx([433.1e6, -20, 433.101e6, -26], abs=0.02)
         window.keys("Home")
