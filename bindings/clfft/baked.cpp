@@ -2,6 +2,9 @@
 
 #include <fmt/core.h>
 
+#include <future>
+
+#include "fft/planning.hpp"
 #include "support/files.hpp"
 #include "translate.hpp"
 
@@ -18,22 +21,35 @@ Baked::Baked(Device device, Settings settings)
 const Plan& Baked::plan(Direction direction, bool in_place) {
   if (settings_.real())
     direction = settings_.input.real() ? Direction::forward : Direction::inverse;
-  const std::pair key(direction, in_place);
+  const Key key(direction, in_place);
   if (const auto found = plans_.find(key); found != plans_.end()) return found->second;
+  return keep(key, compile(key));
+}
 
-  Problem problem = problem_of(settings_, direction);
-  problem.in_place = in_place;
-  const Plan plan(device_, problem);
+std::size_t Baked::complete() {
+  const bool in_place = settings_.in_place();
+  if (plans_.empty() && !settings_.real() && limits_of(device_).compiles_side_by_side()) {
+    const Key key(Direction::inverse, in_place);
+    std::future<Plan> inverse = std::async(std::launch::async, &Baked::compile, this, key);
+    plan(Direction::forward, in_place);
+    keep(key, inverse.get());
+  }
+  const std::size_t forward = plan(Direction::forward, in_place).scratch_bytes();
+  return std::max(forward, plan(Direction::inverse, in_place).scratch_bytes());
+}
+
+Plan Baked::compile(const Key& key) const {
+  Problem problem = problem_of(settings_, key.first);
+  problem.in_place = key.second;
+  return {device_, problem};
+}
+
+const Plan& Baked::keep(const Key& key, const Plan& plan) {
   if (dumps_programs) {
     static std::atomic<int> dumped = 0;
     write_file(fmt::format("clfft.kernel.{}.cl", ++dumped), plan.source());
   }
   return plans_.emplace(key, plan).first->second;
-}
-
-std::size_t Baked::complete() {
-  const std::size_t forward = plan(Direction::forward, settings_.in_place()).scratch_bytes();
-  return std::max(forward, plan(Direction::inverse, settings_.in_place()).scratch_bytes());
 }
 
 }  // namespace grism::clfft

@@ -25,9 +25,15 @@ class Baked {
   std::size_t complete();
 
  private:
+  /// The direction, and whether it is in place.
+  using Key = std::pair<Direction, bool>;
+
+  Plan compile(const Key& key) const;
+  const Plan& keep(const Key& key, const Plan& plan);
+
   Device device_;
   Settings settings_;
-  std::map<std::pair<Direction, bool>, Plan> plans_;
+  std::map<Key, Plan> plans_;
 };
 
 }  // namespace grism::clfft

@@ -17,7 +17,9 @@ GRISM_INLINE ulong grism_acquire(global ulong* counter) {
 }
 GRISM_INLINE void grism_replace(global ulong* counter, ulong seen, ulong value) {
   asm volatile("atom.relaxed.gpu.global.cas.b64 %0, [%1], %0, %2;"
-               : "+l"(seen) : "l"(counter), "l"(value) : "memory");
+               : "+l"(seen)
+               : "l"(counter), "l"(value)
+               : "memory");
 }
 GRISM_INLINE void grism_release(global ulong* counter) {
   asm volatile("red.release.gpu.global.add.u64 [%0], 1;" : : "l"(counter) : "memory");
@@ -39,11 +41,11 @@ GRISM_INLINE void grism_count(global ulong* counter) {
 #endif
 
 // These two take what an earlier look has `seen`, so that a group need not stop for that.
-GRISM_INLINE void grism_await(global ulong* counter, ulong seen, ulong done) {
+GRISM_INLINE void grism_await(global ulong* counter, ulong seen, ulong done, bool empties_cache) {
   // So many tries take a minute or so. A failed launch is better than a hung device.
   for (uint tries = 0; seen != done; ++tries) {
     if (tries == 1U << 27) grism_give_up();
-    seen = grism_acquire(counter);
+    seen = empties_cache ? grism_acquire(counter) : grism_peek(counter);
   }
 }
 

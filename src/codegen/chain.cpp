@@ -2,6 +2,8 @@
 
 #include <fmt/format.h>
 
+#include <algorithm>
+
 #include "plan/sum.hpp"
 
 namespace grism::codegen {
@@ -17,8 +19,9 @@ constexpr std::string_view barrier = "barrier(CLK_GLOBAL_MEM_FENCE);\n";
 
 class ChainWriter {
  public:
-  ChainWriter(const plan::Schedule& schedule, const plan::Chain& chain)
-      : schedule_(schedule), chain_(chain) {
+  ChainWriter(const plan::Schedule& schedule, const plan::Chain& chain,
+              const std::vector<plan::Parameter>& parameters)
+      : schedule_(schedule), chain_(chain), parameters_(parameters) {
     line("const bool leads = get_local_id(0) == 0;");
     line("const uint all_units = {};", Sum().add("slice_count", chain.units_a_member).text());
     if (chain.chunk == 0) {
@@ -31,15 +34,14 @@ class ChainWriter {
     line("uint place = (uint)get_group_id(0) % {};", groups);
   }
 
-  void write_pass(std::size_t i, const std::vector<plan::Parameter>& parameters,
-                  const PassCode& code) {
+  void write_pass(std::size_t i, const PassCode& code) {
     const bool last = i + 1 == chain_.length();
     const std::string share =
         chain_.chunk == 0 ? groups_of(i, "units") : std::to_string(chain_.step_groups(pass(i)));
     line("\n// Pass {}.\n{}{{", i + 1, last ? "" : fmt::format("if (place < {}) ", share));
     if (chain_.chunk > 0) find_chunk(i);
     declare_slice(i);
-    if (chain_.ring > 0) move_scratch(parameters);
+    if (chain_.ring > 0) move_scratch();
     const bool reports = !last || chain_.ring > 0;
     if (i > 0) {
       await_input(i, reports);
@@ -104,10 +106,22 @@ class ChainWriter {
          Sum().add("chunk", members ? 0 : chain_.chunk_groups(pass(i))).add("place").text());
   }
 
+  /// Whether anything that another group wrote could come from the unit's own cache. Emptying that
+  /// cache costs every group on the unit its tables.
+  bool may_load_stale(const plan::Pass& reader) const {
+    const std::optional<plan::Storage>& memory = reader.in.layers.front().memory;
+    return !memory || memory->half ||
+           std::ranges::any_of(parameters_, [](const plan::Parameter& one) {
+             return one.source == plan::Parameter::Source::stage &&
+                    one.declared.kind == Stage::Parameter::Kind::buffer;
+           });
+  }
+
   void await_input(std::size_t i, bool reports) {
     line("if (leads) {{");
     if (reports) line("const ulong own = grism_peek({});", counter(i, "chunk"));
-    line("grism_await({}, 0, stamp + {});", counter(i - 1, "chunk"), groups_of(i - 1, "units"));
+    line("grism_await({}, 0, stamp + {}, {});", counter(i - 1, "chunk"), groups_of(i - 1, "units"),
+         may_load_stale(pass(i)));
     if (reports) line("grism_stamp({}, own, stamp);", counter(i, "chunk"));
     line("}}\n{}", barrier);
   }
@@ -116,21 +130,20 @@ class ChainWriter {
   void load_and_await_room(const PassCode& code) {
     const std::size_t last = chain_.length() - 1, ring = chain_.ring;
     const std::string earlier = counter(last, fmt::format("(chunk - {})", ring));
-    line("const ulong own = leads ? grism_peek({}) : 0;", counter(0, "chunk"));
-    if (ring > 0) {
-      line("const ulong room = leads && chunk >= {} ? grism_peek({}) : 0;", ring, earlier);
-    }
+    line("ulong own = 0, room = 0;\nif (leads) {{\nown = grism_peek({});", counter(0, "chunk"));
+    if (ring > 0) line("if (chunk >= {}) room = grism_peek({});", ring, earlier);
+    line("}}");
     line("{}if (leads) {{", code.loading);
     if (ring > 0) {
-      line("if (chunk >= {}) grism_await({}, room, stamp + {});", ring, earlier,
+      line("if (chunk >= {}) grism_await({}, room, stamp + {}, false);", ring, earlier,
            chain_.chunk_groups(pass(last)));
     }
     line("grism_stamp({}, own, stamp);\n}}", counter(0, "chunk"));
     text += code.barrier.empty() && ring > 0 ? barrier : std::string_view(code.barrier);
   }
 
-  void move_scratch(const std::vector<plan::Parameter>& parameters) {
-    for (const plan::Parameter& buffer : parameters) {
+  void move_scratch() {
+    for (const plan::Parameter& buffer : parameters_) {
       if (buffer.source != plan::Parameter::Source::scratch) continue;
       line("{} += chunk % {} * ({} / sizeof({}));", buffer.name, chain_.ring,
            schedule_.ring_step(buffer.scratch_region), buffer.type);
@@ -139,6 +152,7 @@ class ChainWriter {
 
   const plan::Schedule& schedule_;
   const plan::Chain& chain_;
+  const std::vector<plan::Parameter>& parameters_;
 };
 
 }  // namespace
@@ -150,8 +164,8 @@ std::string_view chain_functions() {
 std::string chain_body(const plan::Schedule& schedule, const plan::Chain& chain,
                        const std::vector<plan::Parameter>& parameters,
                        const std::vector<PassCode>& codes) {
-  ChainWriter writer(schedule, chain);
-  for (std::size_t i = 0; i < codes.size(); ++i) writer.write_pass(i, parameters, codes[i]);
+  ChainWriter writer(schedule, chain, parameters);
+  for (std::size_t i = 0; i < codes.size(); ++i) writer.write_pass(i, codes[i]);
   return std::move(writer.text);
 }
 

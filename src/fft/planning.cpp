@@ -95,8 +95,7 @@ bool build_kernels(Plan::State& state, Limits& limits) {
   if (schedule.reducer()) {
     state.kernels.push_back({codegen::generate_combiner(*schedule.reducer(), schedule.precision)});
   }
-  // Only NVIDIA's drivers have been seen to compile safely on several threads.
-  compile_kernels(state, limits.proven);
+  compile_kernels(state, limits.compiles_side_by_side());
 
   for (const auto& [source, passes, kernel, offsets] : state.kernels) {
     if (limits.proven || passes.length() == 0) continue;

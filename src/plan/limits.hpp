@@ -35,6 +35,9 @@ struct Limits {
   /// Shared by the groups that one compute unit runs at a time.
   std::size_t unit_local_bytes = 64 << 10;
   plan::Model model = {};
+
+  /// Only NVIDIA's drivers have been seen to compile safely on several threads.
+  bool compiles_side_by_side() const { return proven; }
 };
 
 }  // namespace grism

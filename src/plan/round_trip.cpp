@@ -40,14 +40,19 @@ Layer in_lower_half(const Step& step) {
 /// Reads `n` bins as the `m` of the same signal at `m` even steps. Frequencies that differ by a
 /// multiple of `m` add up, and a Nyquist bin counts half at each end of the band.
 Layer resampled(std::size_t axis, std::size_t n, std::size_t m, bool hermitian) {
-  return {"resample",
-          fmt::format("real2_t sum = 0;\n"
-                      "for (index_t f = (x{0} + {1}) % {2} - {1}; f <= {1}; f += {2}) {{\n"
-                      "x{0} = f >= 0 ? f : {3};\nreal2_t bin = NEXT;\n{4}{5}sum += bin;\n}}\n"
-                      "return sum;",
-                      axis, n / 2, m, hermitian ? "-f" : fmt::format("f + {}", n),
-                      hermitian ? "if (f < 0) bin.y = -bin.y;\n" : "",
-                      n % 2 == 0 ? fmt::format("if (x{} == {}) bin /= 2;\n", axis, n / 2) : "")};
+  // The error of a plain sum would grow with the number of its terms, so a long one is Kahan's.
+  const char* add = n <= 8 * m ? "sum += bin;\n"
+                               : "bin -= lost;\nconst real2_t next = sum + bin;\n"
+                                 "lost = next - sum - bin;\nsum = next;\n";
+  return {
+      "resample",
+      fmt::format("real2_t sum = 0, lost = 0;\n"
+                  "for (index_t f = (x{0} + {1}) % {2} - {1}; f <= {1}; f += {2}) {{\n"
+                  "x{0} = f >= 0 ? f : {3};\nreal2_t bin = NEXT;\n{4}{5}{6}}}\n"
+                  "return sum;",
+                  axis, n / 2, m, hermitian ? "-f" : fmt::format("f + {}", n),
+                  hermitian ? "if (f < 0) bin.y = -bin.y;\n" : "",
+                  n % 2 == 0 ? fmt::format("if (x{} == {}) bin /= 2;\n", axis, n / 2) : "", add)};
 }
 
 /// Keeps every `factor`-th result, which is the same where `m` divides `n`.

@@ -21,7 +21,8 @@ Device side_device() {
 }
 
 // Runs alternate between two inputs, so whatever an earlier run left in the scratch or in a cache
-// is wrong for this one. A stage checks every element of every run.
+// is wrong for this one. A stage checks every element of every run. It changes how a chain waits,
+// so half of the threads have it in a plan of its own.
 TEST(Chains, StayRightWhileManyQueuesShareTheDevice) {
   if (limits_of(device()).chain_bytes == 0) GTEST_SKIP() << "this device has no chains";
   const Stage check = Stage{"check",
@@ -34,24 +35,34 @@ TEST(Chains, StayRightWhileManyQueuesShareTheDevice) {
   for (const Problem& problem :
        {Problem::complex({1 << 16}).batch(75), Problem::complex({1 << 16}),
         Problem::complex({200, 300}).batch(81), Problem::complex({40, 400, 320})}) {
-    const Plan plan(device(), problem.on_store(check));
-    ASSERT_THAT(plan.describe(), testing::HasSubstr("share a launch"));
+    const Plan checked(device(), problem.on_store(check)), plain(device(), problem);
+    const Plan checker(device(),
+                       Problem::complex({1}).batch(count_of(problem.shape)).on_store(check));
+    for (const Plan& plan : {checked, plain}) {
+      ASSERT_THAT(plan.describe(), testing::HasSubstr("share a launch"));
+    }
     std::vector<std::pair<Buffer, Buffer>> pairs;
     for (const int seed : {1, 2}) {
       const Array input = random_floats(problem.shape, true, seed);
       pairs.emplace_back(to_device(input), to_device(transform(problem, input).array));
     }
-    for (int i = 0; i < 2; ++i) {
-      threads.emplace_back([plan, pairs, side = side_device()] {
-        const Buffer output(side, plan.output_bytes()), wrong(side, std::vector<unsigned>(1));
-        for (int run = 0; run < 500; ++run) {
-          const auto& [input, expected] = pairs[run % 2];
+    for (const bool apart : {false, true}) {
+      threads.emplace_back([=, side = side_device()] {
+        const Buffer output(side, plain.output_bytes()), copy(side, output.size());
+        const Buffer wrong(side, std::vector<unsigned>(1));
+        const auto run = [&](const Plan& plan, const Buffer& from, const Buffer& to,
+                             const RunOptions& options) {
+          side.info().cuda ? plan.launch(side.stream(), from, to, options)
+                           : plan.enqueue(side.queue(), from, to, options);
+        };
+        for (int turn = 0; turn < 500; ++turn) {
+          const auto& [input, expected] = pairs[turn % 2];
           const RunOptions options = {
               .arguments = {{"expected", expected}, {"wrong", wrong}, {"bound", 0.02}}};
-          side.info().cuda ? plan.launch(side.stream(), input, output, options)
-                           : plan.enqueue(side.queue(), input, output, options);
+          if (apart) run(plain, input, output, {});
+          apart ? run(checker, output, copy, options) : run(checked, input, output, options);
         }
-        EXPECT_EQ(wrong.read<unsigned>()[0], 0) << plan.describe();
+        EXPECT_EQ(wrong.read<unsigned>()[0], 0) << plain.describe();
       });
     }
   }

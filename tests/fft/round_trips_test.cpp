@@ -54,6 +54,18 @@ TEST(RoundTrips, AShorterInverseSamplesTheSameSignal) {
   }
 }
 
+TEST(RoundTrips, AnInverseOfOnePointAddsManyBinsAccurately) {
+  Problem problem = Problem::complex({1 << 16}).batch(4).with(Scaling::by_n);
+  problem.direction = Direction::round_trip;
+  problem.inverse_shape = {4, 1};
+  const Array input = random_floats(problem.shape);
+  Array firsts({4, 1});
+  for (std::size_t member = 0; member < 4; ++member) {
+    firsts.values[member] = input.values[member << 16];
+  }
+  EXPECT_LT(relative_error(run(Plan(device(), problem), problem, input), {firsts, 1}), 5e-7);
+}
+
 TEST(RoundTrips, ThatCannotBeAreRefusedByField) {
   const auto refused = [](const Problem& wrong) { return refusal([&] { Plan(device(), wrong); }); };
   EXPECT_THAT(refused(Problem::dct(2, {8}).on_spectrum({})), HasSubstr("complex or real"));
