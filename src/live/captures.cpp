@@ -33,8 +33,20 @@ std::uint64_t Captures::stop_of(const Open& open, const Stretch& stretch) const 
   return std::min(open.event.end_index, open.limit) + stretch.samples_in(plan_.post_seconds);
 }
 
-void Captures::add(std::span<const Event> events, const Stretch& stretch, std::uint64_t released,
+void Captures::add(std::vector<Event> events, const Stretch& stretch, std::uint64_t released,
                    std::uint64_t end) {
+  writing_.wait();
+  report();
+  if (events.empty() && open_.empty()) return;
+  if (plan_.folder.empty()) {
+    follow(events, stretch, released, end);
+    return report();
+  }
+  writing_.start([=, this, events = std::move(events)] { follow(events, stretch, released, end); });
+}
+
+void Captures::follow(std::span<const Event> events, const Stretch& stretch, std::uint64_t released,
+                      std::uint64_t end) {
   std::map<std::uint64_t, Open*> known;
   for (Open& open : open_) {
     if (!open.event.over) known[open.event.id] = &open;
@@ -67,12 +79,13 @@ void Captures::add(std::span<const Event> events, const Stretch& stretch, std::u
     if (event.withdrawn || (event.over && open->saved)) {
       describe(open->caught, event, stretch);
       finished_.splice(finished_.end(), open_, open);
-      report();
     }
   }
 }
 
 void Captures::close(const Stretch& stretch, std::uint64_t end) {
+  writing_.wait();
+  report();
   while (!open_.empty()) {
     Open& open = open_.front();
     open.event.over = true;
@@ -87,6 +100,8 @@ void Captures::close(const Stretch& stretch, std::uint64_t end) {
 }
 
 void Captures::report(bool all) {
+  if (!all && writing()) return;
+  writing_.wait();
   for (; !finished_.empty(); finished_.pop_front()) {
     Open& open = finished_.front();
     Catch& caught = open.caught;
@@ -105,7 +120,8 @@ void Captures::report(bool all) {
   }
 }
 
-std::vector<Catch> Captures::unreported(const Stretch& stretch) const {
+std::vector<Catch> Captures::unreported(const Stretch& stretch) {
+  writing_.wait();
   std::vector<Catch> catches;
   for (const Open& open : finished_) {
     if (!open.event.withdrawn) catches.push_back(open.caught);

@@ -5,6 +5,7 @@
 #include "io/recordings/sigmf_writer.hpp"
 #include "live/event.hpp"
 #include "live/narrower.hpp"
+#include "transfer/threads.hpp"
 
 namespace grism::live {
 
@@ -41,15 +42,17 @@ class Captures {
            Report report, io::Warn warn);
 
   /// Takes the news of events, with the samples up to `end`. No capture begins more than the
-  /// feed's look-back before `released`.
-  void add(std::span<const Event> events, const Stretch& stretch, std::uint64_t released,
+  /// feed's look-back before `released`. Files are written on another thread, so the feed must
+  /// keep those samples until the next call, or until it is no longer `writing`.
+  void add(std::vector<Event> events, const Stretch& stretch, std::uint64_t released,
            std::uint64_t end);
+  bool writing() const { return writing_.busy(); }
   /// Finishes every capture with the samples up to `end`.
   void close(const Stretch& stretch, std::uint64_t end);
   /// Reports those whose files are ready, or waits for them all.
   void report(bool all = false);
   /// Those that are yet to be reported, as far as they have come.
-  std::vector<Catch> unreported(const Stretch& stretch) const;
+  std::vector<Catch> unreported(const Stretch& stretch);
 
  private:
   struct Open {
@@ -62,6 +65,8 @@ class Captures {
     std::shared_future<std::string> narrowed = {};
   };
 
+  void follow(std::span<const Event> events, const Stretch& stretch, std::uint64_t released,
+              std::uint64_t end);
   std::uint64_t stop_of(const Open& open, const Stretch& stretch) const;
   void describe(Catch& caught, const Event& event, const Stretch& stretch) const;
   void write(Open& open, const Stretch& stretch, std::uint64_t end) const;
@@ -73,6 +78,8 @@ class Captures {
   const io::Warn warn_;
   std::list<Open> open_, finished_;
   std::optional<Narrower> narrower_;
+  /// While it is busy, the rest is its own.
+  transfer::Background writing_;
 };
 
 /// Where the samples from `index` on belong.

@@ -326,7 +326,7 @@ std::array<std::span<const std::byte>, 2> Feed::bytes(std::uint64_t first,
 }
 
 void Feed::release(std::uint64_t index) {
-  steer([&] { released_ = index; });
+  steer([&] { released_ = std::max(released_, index); });
 }
 
 void Feed::release_stretch() {

@@ -217,7 +217,7 @@ void Monitor::pass_on_events(std::uint64_t end, bool last) {
     event.withdrawn |= (emissions_ && armed_.ignores(event.hertz)) ||
                        (event.over && event.end_index - event.first_index < shortest);
   }
-  captures_.add(events, stretch_, released_, end);
+  captures_.add(std::move(events), stretch_, released_, end);
   if (!last) return;
   captures_.close(stretch_, end);
   finder_.reset();
@@ -338,7 +338,8 @@ void Monitor::analyse(std::size_t frames) {
     gauge_->add(events, finder_->fired());
   }
   pass_on_events(seen_, false);
-  feed_.release(released_ = next_);
+  feed_.release(captures_.writing() ? released_ : next_);
+  released_ = next_;
   review_trigger();
   if (learning() && learning_frames_ + uncollected_frames_ >= frames_to_learn()) collect();
 }

@@ -68,7 +68,7 @@ class Monitor {
   void wait_for_scope() { scope_work_.wait(); }
   const Counts& counts() const { return counts_; }
   /// The events that are yet to be reported.
-  std::vector<Catch> open_events() const { return captures_.unreported(stretch_); }
+  std::vector<Catch> open_events() { return captures_.unreported(stretch_); }
   /// Null until it is learned.
   const std::shared_ptr<const spectrum::Mask>& learned_mask() const { return learned_; }
   bool behind() const { return behind_; }

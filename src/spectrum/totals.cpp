@@ -314,19 +314,27 @@ void Totals::drain_traces(std::uint64_t spectra) {
   const std::size_t pitch = transform_.pitch(), plane = shares_ * pitch;
   const auto earlier = static_cast<double>(drained_.spectra);
   const auto all = static_cast<double>(drained_.spectra += spectra);
-  if (earlier == 0) std::ranges::fill(drained_.min, std::numeric_limits<double>::infinity());
-  for (double& mean : drained_.mean) mean *= earlier;
-  for (std::size_t share = 0; share < shares_; ++share) {
-    for (std::size_t bin = 0; bin < bins(); ++bin) {
-      const float* own = &shared_traces_[share * pitch + bin];
-      const float most = own[2 * plane], least = own[3 * plane];
-      drained_.mean[bin] +=
-          (double{own[0]} - own[plane]) * (most > huge_power ? 1 / huge_scale : 1);
-      drained_.max[bin] = std::max<double>(drained_.max[bin], most);
-      drained_.min[bin] = std::min<double>(drained_.min[bin], least);
+  constexpr std::size_t together = 1 << 14;
+  transfer::in_parallel(ceil_div(bins(), together), [&](std::size_t part) {
+    const std::size_t first = part * together, count = std::min(together, bins() - first);
+    const auto part_of = [&](std::vector<double>& trace) {
+      return std::span(trace).subspan(first, count);
+    };
+    const std::span means = part_of(drained_.mean), highs = part_of(drained_.max),
+                    lows = part_of(drained_.min);
+    if (earlier == 0) std::ranges::fill(lows, std::numeric_limits<double>::infinity());
+    for (double& mean : means) mean *= earlier;
+    for (std::size_t share = 0; share < shares_; ++share) {
+      for (std::size_t bin = 0; bin < count; ++bin) {
+        const float* own = &shared_traces_[share * pitch + first + bin];
+        const float most = own[2 * plane], least = own[3 * plane];
+        means[bin] += (double{own[0]} - own[plane]) * (most > huge_power ? 1 / huge_scale : 1);
+        highs[bin] = std::max<double>(highs[bin], most);
+        lows[bin] = std::min<double>(lows[bin], least);
+      }
     }
-  }
-  for (double& mean : drained_.mean) mean /= all;
+    for (double& mean : means) mean /= all;
+  });
 }
 
 void Totals::drain_hits() {
@@ -350,13 +358,16 @@ void Totals::drain_hits() {
 
 Spectrum Totals::result(Spectrum spare) {
   drain();
-  Spectrum result = drained_;
-  std::vector<std::uint64_t>& hits = result.density.hits = std::move(spare.density.hits);
+  // These two are set aside, or the assignment would empty them and they would be zeroed again.
+  std::vector<std::uint64_t> hits = std::move(spare.density.hits);
+  std::vector<float> rows = std::move(spare.waterfall.power);
+  Spectrum result = std::move(spare = drained_);
   hits.resize(drained_hits_.size());
   transfer::copy(std::as_bytes(std::span(drained_hits_)), std::as_writable_bytes(std::span(hits)));
+  result.density.hits = std::move(hits);
   Spectrum::Waterfall& waterfall = result.waterfall;
   if (waterfall.columns == 0) return result;
-  waterfall.power = std::move(spare.waterfall.power);
+  waterfall.power = std::move(rows);
   waterfall.power.resize(rows_.size() * waterfall.columns);
   read(waterfall_, waterfall.power);
   for (const Row& row : rows_) {

@@ -191,6 +191,11 @@ void Background::wait() {
   if (failure_) std::rethrow_exception(std::exchange(failure_, nullptr));
 }
 
+bool Background::busy() const {
+  const std::scoped_lock lock(mutex_);
+  return !tasks_.empty();
+}
+
 void Background::serve() {
   std::unique_lock lock(mutex_);
   for (;;) {

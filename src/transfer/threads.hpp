@@ -37,11 +37,12 @@ class Background {
   void append(std::function<void()> task);
   /// Throws the first error of the tasks, once.
   void wait();
+  bool busy() const;
 
  private:
   void serve();
 
-  std::mutex mutex_;
+  mutable std::mutex mutex_;
   std::condition_variable changed_;
   /// The first is under way.
   std::deque<std::function<void()>> tasks_;

@@ -83,6 +83,19 @@ def test_a_capture_holds_the_original_samples_around_its_event(piped: bool) -> N
         assert note["core:freq_lower_edge"] < 432.8e6 < note["core:freq_upper_edge"]
 
 
+def test_no_samples_are_read_over_those_of_a_capture_that_is_being_written() -> None:
+    # The captures overlap, so they are written more slowly than the input is read.
+    starts = range(100_000, 6_000_000, 450_000)
+    data = cf32(with_bursts(7_000_000, *[(start, 3000, 50, -20) for start in starts]))
+    flags = "--level -30 --out events --pre 0 --post 0.875 --overlap 0"
+    events = watch(save("a.cf32", data), *TUNED, *flags.split())
+    assert len(events) == len(starts)
+    for event in events:
+        first, count = event["sample_start"], event["sample_count"] + 896_000
+        saved = Path(event["file"]).with_suffix(".sigmf-data").read_bytes()
+        assert saved == data[8 * first : 8 * (first + count)]
+
+
 def test_a_capture_from_the_first_release_still_opens() -> None:
     name = SAMPLES / "capture-1.sigmf-meta"
     assert capture(name)[0]["global"]["core:recorder"] == "grism"
