@@ -2,11 +2,14 @@
 
 #include <algorithm>
 #include <cmath>
+#include <numbers>
 
 namespace grism::live {
 namespace {
 
 using spectrum::BinAxis;
+
+constexpr double db_a_doubling = 10 * std::numbers::ln2 / std::numbers::ln10;
 
 BinAxis columns_of(const BinAxis& bins, std::size_t columns, std::size_t bins_per_column) {
   const auto shared = static_cast<double>(bins_per_column);
@@ -124,9 +127,10 @@ void Scope::finish_row() {
   if (row_powers_.empty()) return;
   std::vector<std::uint16_t> levels(row_powers_.size());
   std::ranges::transform(row_powers_, levels.begin(), [](float power) {
-    const double dbfs = 10 * std::log10(std::max(power, 1e-30F));
+    // This is twice as quick as log10, and a fast recording makes millions a second.
+    const double dbfs = db_a_doubling * std::log2(std::max(power, 1e-30F));
     return static_cast<std::uint16_t>(
-        std::clamp((dbfs - WaterfallRow::floor_dbfs) / WaterfallRow::step_db, 0.0, 65535.0));
+        std::clamp((dbfs - WaterfallRow::floor_dbfs) * (1 / WaterfallRow::step_db), 0.0, 65535.0));
   });
   row_.levels = std::make_shared<const std::vector<std::uint16_t>>(std::move(levels));
   push(row_);
